@@ -1,0 +1,32 @@
+"""The `mobility` command: its verbs, and how it fails."""
+
+import sys
+
+import typer
+
+from mobility.commands import cluster, dashboard, demo, etl, evaluate, report, simulate
+from mobility.errors import MobilityError
+
+app = typer.Typer(
+    help="Find each person's home and work in location traces.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for verb in (
+    demo.demo,
+    etl.etl,
+    dashboard.dashboard,
+    report.report,
+    cluster.cluster,
+    evaluate.evaluate,
+    simulate.simulate,
+):
+    app.command()(verb)
+
+
+def main() -> None:
+    try:
+        app(prog_name="mobility")
+    except (MobilityError, OSError) as error:
+        sys.exit(f"Error: {error}")

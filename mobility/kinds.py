@@ -1,0 +1,10 @@
+"""The kinds of trace. A silence means something different in each."""
+
+from enum import IntEnum
+
+
+class Kind(IntEnum):
+    TOWER_LOG = 0  # a row per change of tower, or every few minutes: a short silence means no change
+    CALLS = 1  # a row now and then: a silence says nothing
+    GPS = 2  # frequent fixes: a short silence between two fixes at one spot is time spent there
+    STOPS = 3  # visits with a start and an end: a silence is travel, or unobserved

@@ -1,0 +1,1 @@
+"""From the locations of a batch of people to their places, stays and roles."""
