@@ -1,0 +1,1 @@
+"""The K-means family: arrays in, labels out."""

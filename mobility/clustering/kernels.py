@@ -1,0 +1,116 @@
+"""The compiled loops: distances, k-means++ and Lloyd's algorithm.
+
+Points come as `columns`, of shape (features, points), so that every inner loop runs over
+neighbouring values and is vectorised. Centres are rows, as everywhere else.
+"""
+
+import numpy as np
+
+from mobility.compiled import kernel
+
+# NumPy integers, because Numba compiles a kernel again for each Python literal that it is given.
+SQUARED, MANHATTAN, MISMATCHES = np.arange(3)
+MAX_ROUNDS = 300
+TOLERANCE = 1e-5  # a round that lowers the error by less than this share is the last
+
+
+@kernel
+def measure(columns: np.ndarray, centres: np.ndarray, centre: int, metric: int, costs: np.ndarray) -> None:
+    """Fill `costs` with each point's distance from one of the centres."""
+    features, count = columns.shape
+    for i in range(count):
+        costs[i] = 0.0
+    for j in range(features):
+        value = centres[centre, j]
+        if metric == SQUARED:
+            for i in range(count):
+                gap = columns[j, i] - value
+                costs[i] += gap * gap
+        else:
+            for i in range(count):
+                gap = abs(columns[j, i] - value)
+                costs[i] += 1.0 if metric == MISMATCHES and gap > 0 else gap
+
+
+@kernel
+def assign(
+    columns: np.ndarray, centres: np.ndarray, metric: int, labels: np.ndarray, costs: np.ndarray
+) -> None:
+    """Fill in each point's nearest centre and its distance from it."""
+    trial = np.empty(len(costs))
+    for centre in range(len(centres)):
+        measure(columns, centres, centre, metric, trial)
+        for i in range(len(costs)):
+            nearer = (centre == 0) | (trial[i] < costs[i])
+            labels[i] = centre if nearer else labels[i]
+            costs[i] = trial[i] if nearer else costs[i]
+
+
+@kernel
+def add_up(columns: np.ndarray, weights: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
+    """Fill `sums` with each cluster's weighted sum of points, and in a last column its weight."""
+    features = len(columns)
+    for centre in range(len(sums)):
+        for j in range(features + 1):
+            sums[centre, j] = 0.0
+    for i in range(len(labels)):
+        centre, weight = np.uint64(labels[i]), weights[i]
+        for j in range(features):
+            sums[centre, j] += weight * columns[j, i]
+        sums[centre, features] += weight
+
+
+@kernel
+def lloyd(
+    columns: np.ndarray, weights: np.ndarray, centres: np.ndarray, labels: np.ndarray, costs: np.ndarray
+) -> float:
+    """Move `centres` to a local optimum, fill in `labels` and `costs`, and return the squared error."""
+    k, features = centres.shape
+    sums = np.empty((k, features + 1))
+    previous = error = np.inf
+    for round_ in range(MAX_ROUNDS + 1):
+        assign(columns, centres, SQUARED, labels, costs)
+        error = 0.0
+        for i in range(len(costs)):
+            error += weights[i] * costs[i]
+        if error >= previous * (1 - TOLERANCE) or round_ == MAX_ROUNDS:
+            break
+        previous = error
+        add_up(columns, weights, labels, sums)
+        for centre in range(k):
+            if sums[centre, features] > 0:
+                for j in range(features):
+                    centres[centre, j] = sums[centre, j] / sums[centre, features]
+    return error
+
+
+@kernel
+def kmeans_plus_plus(
+    columns: np.ndarray, weights: np.ndarray, metric: int, draws: np.ndarray, centres: np.ndarray
+) -> None:
+    """Fill `centres` by greedy k-means++. `draws` has a row of uniform numbers, one a trial, per centre."""
+    features, count = columns.shape
+    nearest, trial, best = np.empty(count), np.empty(count), np.empty(count)
+    total = 0.0
+    for i in range(count):
+        nearest[i] = 1.0
+        total += weights[i]
+    for centre in range(len(centres)):
+        chosen, lowest = 0, np.inf
+        for attempt in range(draws.shape[1] if centre else 1):
+            left, pick = draws[centre, attempt] * total, 0
+            while pick < count - 1 and left >= weights[pick] * nearest[pick]:
+                left -= weights[pick] * nearest[pick]
+                pick += 1
+            for j in range(features):
+                centres[centre, j] = columns[j, pick]
+            measure(columns, centres, centre, metric, trial)
+            error = 0.0
+            for i in range(count):
+                trial[i] = nearest[i] if centre and nearest[i] < trial[i] else trial[i]
+                error += weights[i] * trial[i]
+            if error < lowest:
+                chosen, lowest, best, trial = pick, error, trial, best
+        for j in range(features):
+            centres[centre, j] = columns[j, chosen]
+        total, nearest, best = lowest, best, nearest
