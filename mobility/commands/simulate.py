@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+
+def simulate(
+    out: Annotated[Path, Option(help="The file to write: .mat (Reality Mining's layout), .csv or .parquet.")],
+    people: Annotated[int, Option(help="How many people.")] = 24,
+    days: Annotated[int, Option(help="How many days.")] = 120,
+    seed: Annotated[int, Option(help="The same seed gives the same people.")] = 0,
+    kind: Annotated[str, Option(help="What is recorded: towers, calls, gps or stops.")] = "towers",
+    life: Annotated[
+        list[str] | None, Option(help="Only this life, such as night_shift. Repeat it for several.")
+    ] = None,
+    per_day: Annotated[float | None, Option(help="Calls (5) or GPS fixes (288) a day.")] = None,
+    coordinates: Annotated[
+        bool | None, Option(help="Add lat and lon to a table. Calls and GPS have them by default.")
+    ] = None,
+) -> None:
+    """Write made-up people's traces, with their true homes and work places beside them."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from mobility.simulation import LIVES, Simulation, save, simulate_in_slices
+
+    if coordinates and out.suffix.lower() == ".mat":
+        raise typer.BadParameter("A .mat file has no coordinates. Write .csv or .parquet instead.")
+    slices = simulate_in_slices(
+        people=people,
+        days=days,
+        seed=seed,
+        kind=kind,
+        lives=life or LIVES,
+        per_day=per_day,
+        coordinates=coordinates,
+    )
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Simulating", total=people)
+
+        def counted() -> Iterator[Simulation]:
+            for part in slices:
+                yield part
+                progress.advance(task, len(part.people))
+
+        truth = save(counted(), out)
+    typer.echo(f"Wrote {out} (simulated; people: {people:,}, days: {days:,}) and its truth, {truth}.")

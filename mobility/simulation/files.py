@@ -1,0 +1,74 @@
+"""A simulation's tables, and how they are saved."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, fields
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from mobility.errors import MobilityError
+from mobility.simulation.mat import write_mat
+
+FORMATS = (".mat", ".csv", ".parquet")
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Made-up records and what really happened. docs/simulation.md lists the columns."""
+
+    records: pd.DataFrame
+    truth: pd.DataFrame
+    visits: pd.DataFrame
+    people: pd.DataFrame
+    power: pd.DataFrame
+
+    def save(self, path: str | Path) -> Path:
+        """Write the records as .mat, .csv or .parquet, and return the path of the truth beside them."""
+        return save([self], path)
+
+
+def join(slices: list[Simulation]) -> Simulation:
+    tables = ([getattr(part, table.name) for part in slices] for table in fields(Simulation))
+    return Simulation(*(pd.concat(parts, ignore_index=True) for parts in tables))
+
+
+def save(slices: Iterable[Simulation], path: str | Path) -> Path:
+    """`Simulation.save` for slices of people. A table is written one slice at a time."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise MobilityError(f"Cannot write {path.name!r}: the name must end in {', '.join(FORMATS)}.")
+    truth_path = path.with_suffix(".truth.csv")
+    if path.exists() and not truth_path.exists():
+        raise MobilityError(f"{path} exists and has no {truth_path.name} beside it, so it may be real data.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".simulating-") as folder:
+        draft, truth_draft = Path(folder, path.name), Path(folder, truth_path.name)
+        if suffix == ".mat":
+            whole = join(list(slices))
+            write_mat(draft, **vars(whole))
+            _write_tables([[whole.truth]], [truth_draft])
+        else:
+            _write_tables(([part.records, part.truth] for part in slices), [draft, truth_draft])
+        truth_draft.replace(truth_path)
+        draft.replace(path)
+    return truth_path
+
+
+def _write_tables(slices: Iterable[list[pd.DataFrame]], paths: list[Path]) -> None:
+    """Append each slice's frames to the files, the first to the first and so on."""
+    with ExitStack() as stack:
+        writers = {}
+        for frames in slices:
+            for path, frame in zip(paths, frames, strict=True):
+                table = pa.table(frame).replace_schema_metadata({b"simulated": b"true"})
+                if path not in writers:
+                    is_csv = path.suffix.lower() == ".csv"
+                    writer = pyarrow.csv.CSVWriter if is_csv else pyarrow.parquet.ParquetWriter
+                    writers[path] = stack.enter_context(writer(path, table.schema))
+                writers[path].write_table(table)
