@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mobility.clustering.estimator import Clusterer
 from mobility.clustering.kernels import SQUARED, kmeans_plus_plus, lloyd
 from mobility.compiled import kernel
 
@@ -25,6 +26,14 @@ def partition_many(
     points, weights = (np.require(array, np.float64, "CW") for array in (points, weights))
     offsets, ks = (np.require(array, np.int64, "CW") for array in (offsets, ks))
     labels = np.full(len(points), -1, np.int32)
+    if method != "kmeans":
+        for problem in np.flatnonzero((ks > 0) & (np.diff(offsets) > 0)):
+            rows = slice(offsets[problem], offsets[problem + 1])
+            k = ks[problem] if points[rows].any() and weights[rows].any() else 0
+            model = Clusterer(k, method=method, n_init=restarts)
+            # Rows of zeros have no direction for the cosine method, and stay with the heaviest cluster.
+            labels[rows] = model.fit_predict(points[rows], sample_weight=weights[rows]).clip(0) if k else 0
+        return labels
     draws = np.stack(
         [np.random.default_rng(start).random((ks.max(initial=1), TRIALS)) for start in range(restarts)]
     )

@@ -1,0 +1,98 @@
+"""Choosing K by solving for each candidate: the elbow, a penalised error, or the silhouette."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mobility.clustering.kernels import SQUARED
+from mobility.clustering.methods import distances
+from mobility.clustering.points import Points
+from mobility.clustering.solver import Solver
+
+SWEEP_POINTS = 1500
+PATIENCE = 5  # the silhouette's sweep ends this far past twice its best K
+
+
+@dataclass(frozen=True)
+class KChoice:
+    """The K that was chosen, and the curve that chose it."""
+
+    k: int
+    measure: str  # what the scores are, fit for an axis title
+    ks: list[int]
+    scores: list[float]
+    reason: str
+
+
+def by_elbow(points: Points, solver: Solver, max_k: int) -> KChoice:
+    """The K at which the error's fall slows most sharply, on logarithmic axes."""
+    errors = _errors(points, solver, max_k + 1)
+    ks = np.arange(1, len(errors) + 1)
+    logs = np.log(errors + errors[0] * 1e-9 + np.finfo(float).tiny)
+    # Even structureless points lose error along a straight line on these axes, so look for a bend.
+    bends = [
+        (logs[k // 2 + k // 4 - 1 + (k == 1)] - logs[k - 1]) / np.log(k / (k // 2 + k // 4))
+        - (logs[k - 1] - logs[later - 1]) / np.log(later / k)
+        for k in ks[1:-1]
+        for later in [min(k + 1 + k // 4, len(ks))]
+    ]
+    k = int(np.argmax(bends)) + 2 if bends else 1
+    return KChoice(k, "Error", ks.tolist(), errors.tolist(), f"The error stops falling steeply at K = {k}.")
+
+
+def by_penalised_error(points: Points, solver: Solver, max_k: int) -> KChoice:
+    """The K with the least error, once each is charged for the fall that structureless points would show."""
+    errors = _errors(points, solver, max_k)
+    ks = np.arange(1, len(errors) + 1)
+    degree = 2 * solver.method.power if solver.method.metric == SQUARED else 1
+    varying = max(int((np.ptp(points.rows, axis=0) > 0).sum()), 1)
+    scores = errors / (errors[0] or 1) * ks ** (degree / varying)
+    k = int(scores.argmin()) + 1
+    reason = f"The penalised error is lowest at K = {k}."
+    return KChoice(k, "Penalised error (lower is better)", ks.tolist(), scores.tolist(), reason)
+
+
+def by_silhouette(points: Points, solver: Solver, max_k: int) -> KChoice:
+    sample, solver = _for_sweep(points, solver)
+    table = distances(sample, sample.rows, solver.method.metric)
+    if solver.method.metric == SQUARED and solver.name != "cosine":
+        table = np.sqrt(table)
+    scores = [0.0]
+    for k in range(2, min(max_k, len(sample)) + 1):
+        scores.append(silhouette(table, sample.weights, solver.solve(sample, k).labels))
+        if k >= 2 * (np.argmax(scores) + 1) + PATIENCE:
+            break
+    k = int(np.argmax(scores)) + 1
+    ks = list(range(1, len(scores) + 1))
+    return KChoice(k, "Mean silhouette (higher is better)", ks, scores, f"The silhouette peaks at K = {k}.")
+
+
+def silhouette(table: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> float:
+    """The mean silhouette, from a table of distances. The lightest point counts as one observation."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    if labels.max() == 0:
+        return 0.0
+    own = np.arange(len(labels)), labels
+    members = np.zeros((len(labels), labels.max() + 1))
+    members[own] = weights
+    sums, sizes = table @ members, members.sum(axis=0)
+    others = sizes[labels] - weights.min()
+    inside = sums[own] / np.where(others > 0, others, 1)
+    sums[own] = np.inf
+    outside = (sums / sizes).min(axis=1)
+    return float(np.average((others > 0) * (outside - inside) / np.maximum(inside, outside), weights=weights))
+
+
+def _for_sweep(points: Points, solver: Solver) -> tuple[Points, Solver]:
+    sample = points.sample(SWEEP_POINTS, np.random.default_rng(solver.seed))
+    return sample, replace(solver, restarts=min(solver.restarts, 3))
+
+
+def _errors(points: Points, solver: Solver, max_k: int) -> np.ndarray:
+    sample, solver = _for_sweep(points, solver)
+    # With nearly a centre per point the error vanishes, whatever the structure.
+    last = min(max_k, max(len(sample) // 4, min(len(sample) - 1, 4), 1))
+    return np.array([solver.solve(sample, k).error for k in range(1, last + 1)])
+
+
+CRITERION_OF = {"elbow": by_elbow, "penalised": by_penalised_error, "silhouette": by_silhouette}

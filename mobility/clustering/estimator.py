@@ -1,0 +1,214 @@
+"""One estimator for the whole family."""
+
+import inspect
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mobility.clustering.automatic import Structure, find_structure
+from mobility.clustering.criteria import CRITERION_OF, KChoice, by_silhouette
+from mobility.clustering.lloyd import nearest
+from mobility.clustering.methods import cluster_sums, memberships, vote
+from mobility.clustering.names import CRITERIA, METHODS, STARTS
+from mobility.clustering.points import Points, distinct_points, fill_missing, pick_donors, unit_rows
+from mobility.clustering.solver import Partition, Solver
+from mobility.errors import MobilityError
+
+
+class Clusterer:
+    """K-means and its relatives, with scikit-learn's conventions. The result is the same in any row order.
+
+    `n_clusters` is a number or "auto", when `criterion` chooses it, up to `max_clusters`. `outliers` says
+    whether strays get the label -1; by default they do when K is automatic.
+
+    After `fit`: `labels_` (0 is the heaviest cluster), `n_clusters_`, `cluster_centers_`, `inertia_` (the
+    method's error without the outliers), `choice_` (a `KChoice`, or None where K was given) and, for the
+    fuzzy method, `memberships_`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str = "auto",
+        *,
+        method: str = "kmeans",
+        init: str = "k-means++",
+        n_init: int = 10,
+        criterion: str = "default",
+        max_clusters: int = 100,
+        outliers: bool | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.method = method
+        self.init = init
+        self.n_init = n_init
+        self.criterion = criterion
+        self.max_clusters = max_clusters
+        self.outliers = outliers
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        self._check_options()
+        rows = _as_rows(X)
+        weights = _as_weights(sample_weight, len(rows))
+        self.n_features_in_ = rows.shape[1]
+        self._training_rows = rows
+        rows, usable = self._prepare(rows)
+        counted = usable & (weights > 0)
+        if not counted.any():
+            raise MobilityError(f"None of the {len(rows)} rows has values that {self.method!r} can cluster.")
+        everything = counted.all()
+        points, places = distinct_points(
+            *((rows, weights) if everything else (rows[counted], weights[counted]))
+        )
+        centres, labels, self.inertia_ = self._partition(points)
+
+        sizes = np.bincount(labels + 1, points.weights, len(centres) + 1)[1:]
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        self._numbers = np.full(len(centres) + 1, -1)  # the last is where the label -1 points
+        self._numbers[order] = np.arange(len(order))
+        self.cluster_centers_, self.n_clusters_ = centres[order], len(order)
+        labels = self._numbers[labels]
+        if self.method == "knn":
+            self._voters = points[labels >= 0], labels[labels >= 0]
+        self.labels_ = np.full(len(rows), -1)
+        self.labels_[counted] = labels[places]
+        if (weightless := usable & ~counted).any():
+            self.labels_[weightless] = self.predict(rows[weightless])
+        if self.method == "fuzzy":
+            self.memberships_ = memberships(Points(rows, weights), self.cluster_centers_)
+        return self
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The cluster of each new row, or -1."""
+        if not hasattr(self, "labels_"):
+            raise MobilityError("Call fit before predict.")
+        rows = _as_rows(X)
+        if rows.shape[1] != self.n_features_in_:
+            raise MobilityError(
+                f"Expected {self.n_features_in_} columns, as in fit, and got {rows.shape[1]}."
+            )
+        rows, usable = self._prepare(rows)
+        if self._structure:
+            clusters, strays = self._structure.place(rows)
+            usable &= ~(strays & self._rejects)
+        if self._keeps_shapes:
+            labels = self._numbers[clusters]
+        elif self.method == "knn":
+            labels = vote(rows, *self._voters)
+        else:
+            labels = nearest(rows, self.cluster_centers_, Solver(self.method).method.metric)[0]
+        return np.where(usable, labels, -1)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **parameters: Any) -> Self:
+        for name, value in parameters.items():
+            _check_choice("parameter", name, tuple(self.get_params()))
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = Clusterer().get_params()
+        changed = (
+            f"{name}={value!r}" for name, value in self.get_params().items() if value != defaults[name]
+        )
+        return f"Clusterer({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags("clusterer", TargetTags(required=False), input_tags=InputTags(allow_nan=True))
+
+    def _check_options(self) -> None:
+        _check_choice("method", self.method, METHODS)
+        _check_choice("start", self.init, STARTS)
+        _check_choice("criterion", self.criterion, CRITERIA)
+        counts = {"The number of starts": self.n_init, "The largest K": self.max_clusters}
+        for name, count in (counts if self.n_clusters == "auto" else counts | {"K": self.n_clusters}).items():
+            if not isinstance(count, Integral) or int(count) < 1:
+                raise MobilityError(f"{name} must be a whole number from 1 up, not {count!r}.")
+
+    def _prepare(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows as the method sees them, and which of them say anything."""
+        usable = np.ones(len(rows), bool)
+        if not np.isfinite(rows).all():
+            if np.isinf(rows).any():
+                row, column = np.argwhere(np.isinf(rows))[0]
+                raise MobilityError(f"Cannot cluster the value {rows[row, column]} at [{row}, {column}].")
+            usable = ~np.isnan(rows).all(axis=1)
+            if self.method == "kmodes":
+                rows = np.nan_to_num(rows, nan=np.finfo(np.float32).min)  # a category of its own
+            else:
+                rows = fill_missing(rows, pick_donors(self._training_rows))
+        if self.method == "cosine":
+            return unit_rows(rows), usable & rows.any(axis=1)
+        return rows, usable
+
+    def _partition(self, points: Points) -> Partition:
+        solver = Solver(self.method, self.init, self.n_init, self.random_state)
+        automatic = self.n_clusters == "auto"
+        self._rejects = automatic if self.outliers is None else self.outliers
+        by_structure = automatic and self.criterion == "default"
+        self._structure: Structure | None = None
+        self.choice_: KChoice | None = None
+        strays = np.zeros(len(points), bool)
+        if (by_structure or self._rejects) and self.method != "kmodes" and len(points) > 1:
+            self._structure = find_structure(points, solver, self.max_clusters)
+            clusters, strays = self._structure.place(points.rows)
+            strays &= self._rejects
+        kept = points[~strays] if strays.any() else points
+        if by_structure and self._structure:
+            self.choice_ = self._structure.choice
+        elif automatic:
+            self.choice_ = CRITERION_OF.get(self.criterion, by_silhouette)(kept, solver, self.max_clusters)
+        k = self.choice_.k if self.choice_ else int(self.n_clusters)
+
+        # Straight borders halfway between centres would undo what the search learnt about sizes and shapes.
+        self._keeps_shapes = by_structure and self.method == "kmeans" and self._structure is not None
+        found = _around_means(kept, clusters[~strays], k) if self._keeps_shapes else solver.solve(kept, k)
+        labels = np.full(len(points), -1)
+        labels[~strays] = found.labels
+        return found._replace(labels=labels)
+
+
+def _around_means(points: Points, labels: np.ndarray, k: int) -> Partition:
+    sums, sizes = cluster_sums(points, labels, k)
+    centres = sums / np.where(sizes > 0, sizes, 1)
+    return Partition(
+        centres, labels, float(points.weights @ ((points.rows - centres[labels]) ** 2).sum(axis=1))
+    )
+
+
+def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise MobilityError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def _as_rows(X: ArrayLike) -> np.ndarray:
+    try:
+        rows = np.ascontiguousarray(X, np.float64)
+    except (TypeError, ValueError) as error:
+        raise MobilityError(f"Only numbers can be clustered: {error}") from error
+    if rows.ndim != 2 or rows.size == 0:
+        raise MobilityError(
+            f"Expected a row per point and at least one column, and got the shape {rows.shape}."
+        )
+    return rows
+
+
+def _as_weights(sample_weight: ArrayLike | None, count: int) -> np.ndarray:
+    weights = np.ones(count) if sample_weight is None else np.asarray(sample_weight, np.float64)
+    if weights.shape != (count,):
+        raise MobilityError(f"Expected {count} weights, one per row, and got the shape {weights.shape}.")
+    if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
+        raise MobilityError(f"Weights must be finite and not negative, and one is {weights[bad][0]}.")
+    return weights

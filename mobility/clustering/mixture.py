@@ -1,0 +1,196 @@
+"""Gaussian parts over an even background of strays, fitted by expectation maximisation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mobility.clustering.points import Points
+from mobility.compiled import kernel
+
+NEGLIGIBLE = -12.0  # log of the share below which a part is taken to have no hold on a point
+PRIOR_POINTS = 1.0
+ROUNDNESS = 1e-3
+PART_COST = 1.0
+PARAM_COST = 0.5
+MINSIZE = 1.5
+PB = 10
+
+
+@dataclass(frozen=True)
+class Space:
+    """What all mixtures of one data set share."""
+
+    log_background: float  # the log density of strays
+    resolution: np.ndarray  # the least variance of each column
+    count: float
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Gaussians, each with the simplest shape that its points allow: round, the common one, or its own."""
+
+    moments: np.ndarray  # for each part, the weighted sum of outer products of (point, 1)
+    sizes: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+    costs: np.ndarray  # what each part's parameters must earn in log likelihood
+    typical: np.ndarray  # the covariance of a typical part
+
+    @classmethod
+    def estimate(cls, moments: np.ndarray, space: Space, typical: np.ndarray | None = None) -> "Parts":
+        features = moments.shape[1] - 1
+        identity = np.eye(features)
+        sizes = moments[:, -1, -1]
+        means = moments[:, -1, :-1] / sizes[:, None]
+        scatter = moments[:, :-1, :-1] / sizes[:, None, None] - means[:, :, None] * means[:, None, :]
+        # The second term covers the rounding error of the subtraction above.
+        floor = space.resolution + 1e-13 * (means**2).sum(axis=1, keepdims=True)
+        variances = np.einsum("kii->ki", scatter)
+        np.maximum(variances, floor, out=variances)
+        spreads = variances.sum(axis=1) / features
+        variances += ROUNDNESS * spreads[:, None]
+        if typical is None:
+            shape = np.einsum("k,kij->ij", sizes / spreads, scatter) + 2 * features * identity
+            typical = shape / np.trace(shape) * features * np.exp(sizes @ np.log(spreads) / sizes.sum())
+        # Few points look tighter than they are, so lean on a typical part, but less so the more there are.
+        usual = np.trace(typical) / features
+        swell = (sizes + PRIOR_POINTS * np.minimum(usual / spreads, 1 + 400 / sizes**2)) / np.maximum(
+            sizes - 1 + PRIOR_POINTS, 1
+        )
+        scale = np.einsum("ij,kij->k", np.linalg.inv(typical), scatter) / features
+        shapes = np.empty((3, *scatter.shape))
+        shapes[0] = spreads[:, None, None] * identity
+        shapes[1] = scale[:, None, None] * typical
+        trust = (sizes / (sizes + 0.3 * features))[:, None, None]
+        shapes[2] = scatter + (1 - trust) ** 2 * (shapes[0] - scatter)
+        parameters = features + np.array([[1], [1.2], [features * (features + 1) / 2]])
+        costs = PARAM_COST * parameters * np.log(sizes + PB) + PART_COST * np.log(space.count + 30)
+        misfit = sizes / 2 * np.linalg.slogdet(shapes)[1] + costs
+        misfit[2, sizes < 2 * features + 4] = np.inf
+        best = misfit.argmin(axis=0), np.arange(len(sizes))
+        return cls(moments, sizes, means, shapes[best] * swell[:, None, None], costs[best], typical)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def whiteners(self) -> np.ndarray:
+        return np.linalg.inv(np.linalg.cholesky(self.covariances))
+
+    @cached_property
+    def log_peaks(self) -> np.ndarray:
+        """The log of the points per unit volume at each part's centre."""
+        scales = np.log(np.einsum("kii->ki", self.whiteners) / np.sqrt(2 * np.pi)).sum(axis=1)
+        return np.log(self.sizes) + scales
+
+    def log_densities(self, columns: np.ndarray) -> np.ndarray:
+        """A row per part and a column per point."""
+        table = np.empty((len(self), columns.shape[1]))
+        _log_densities(columns, self.means, self.whiteners, self.log_peaks, table)
+        return table
+
+
+@dataclass(frozen=True)
+class Mixture:
+    parts: Parts
+    strays: float  # the weight in the background
+    shares: np.ndarray  # how much of each point (column) each part (row) holds
+    log_totals: np.ndarray  # the log density at each point
+    score: float  # the parts' costs less the log likelihood: lower is better
+
+    @classmethod
+    def fit(
+        cls,
+        points: Points,
+        space: Space,
+        moments: np.ndarray,
+        strays: float,
+        rounds: int,
+        typical: np.ndarray | None = None,
+    ) -> "Mixture":
+        previous, total = np.inf, points.weights.sum()
+        for _ in range(rounds):
+            sizes = moments[:, -1, -1]
+            parts = Parts.estimate(moments[sizes >= min(MINSIZE, sizes.max())], space, typical)
+            shares, log_totals = parts.log_densities(points.columns), np.empty(len(points))
+            moments = np.zeros_like(parts.moments)
+            background = np.log(strays) + space.log_background if strays else -np.inf
+            likelihood = _share_out(points.rows, points.weights, background, shares, log_totals, moments)
+            score = parts.costs.sum() - likelihood + total * np.log(parts.sizes.sum() + strays)
+            mixture = cls(parts, strays, shares, log_totals, score)
+            if abs(previous - score) < 0.1 or not moments[:, -1, -1].any():
+                break
+            previous, strays = score, strays and max(total - moments[:, -1, -1].sum(), 0.1)
+        return mixture
+
+
+def moments_of(points: Points, labels: np.ndarray) -> np.ndarray:
+    """The moments of each cluster of a hard partition."""
+    log_shares = np.where(labels == np.arange(labels.max() + 1)[:, None], 0.0, -np.inf)
+    moments = np.zeros((len(log_shares), *(points.rows.shape[1] + 1,) * 2))
+    _share_out(points.rows, points.weights, -np.inf, log_shares, np.empty(len(points)), moments)
+    return moments
+
+
+@kernel
+def _log_densities(
+    columns: np.ndarray, means: np.ndarray, whiteners: np.ndarray, log_peaks: np.ndarray, table: np.ndarray
+) -> None:
+    features, count = columns.shape
+    whitened = np.empty(count)
+    for part in range(len(means)):
+        for i in range(count):
+            table[part, i] = log_peaks[part]
+            whitened[i] = 0.0
+        for axis in range(features):
+            for j in range(axis + 1):
+                factor, mean = whiteners[part, axis, j], means[part, j]
+                if factor != 0:
+                    for i in range(count):
+                        whitened[i] += factor * (columns[j, i] - mean)
+            for i in range(count):
+                table[part, i] -= 0.5 * whitened[i] * whitened[i]
+                whitened[i] = 0.0
+
+
+@kernel
+def _share_out(
+    rows: np.ndarray,
+    weights: np.ndarray,
+    background: float,
+    table: np.ndarray,
+    log_totals: np.ndarray,
+    moments: np.ndarray,
+) -> float:
+    """Turn a table of log densities into shares, add up `moments`, and return the log likelihood."""
+    count, features = rows.shape
+    totals, point = np.empty(count), np.empty(features + 1)
+    for i in range(count):
+        log_totals[i] = background
+    for part in range(len(table)):
+        for i in range(count):
+            log_totals[i] = table[part, i] if table[part, i] > log_totals[i] else log_totals[i]
+    for i in range(count):
+        totals[i] = np.exp(background - log_totals[i])
+    for part in range(len(table)):
+        for i in range(count):
+            gap = table[part, i] - log_totals[i]
+            table[part, i] = np.exp(gap) if gap > NEGLIGIBLE else 0.0
+            totals[i] += table[part, i]
+    point[features] = 1.0
+    for part in range(len(table)):
+        for i in range(count):
+            if table[part, i] > 0:
+                table[part, i] /= totals[i]
+                for j in range(features):
+                    point[j] = rows[i, j]
+                for axis in range(features + 1):
+                    pull = weights[i] * table[part, i] * point[axis]
+                    for j in range(features + 1):
+                        moments[part, axis, j] += pull * point[j]
+    likelihood = 0.0
+    for i in range(count):
+        log_totals[i] += np.log(totals[i])
+        likelihood += weights[i] * log_totals[i]
+    return likelihood
