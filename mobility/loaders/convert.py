@@ -1,0 +1,142 @@
+"""A table's values as the pipeline's rows, with the rows that cannot be used marked by reason."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobility.errors import MobilityError
+from mobility.loaders.layout import Layout
+from mobility.loaders.locations import Columns, Locations, to_locations, to_positions
+from mobility.loaders.times import DAY, Times, join_date_and_clock, to_offsets, to_times
+from mobility.loaders.towers import Towers
+from mobility.loaders.values import (
+    MANGLED,
+    blank,
+    encode,
+    flags,
+    id_column,
+    is_missing,
+    matches,
+    to_ids,
+    to_numbers,
+)
+from mobility.rows import ROW_SCHEMA
+
+
+@dataclass
+class Converted:
+    columns: dict[str, pa.Array] = field(default_factory=dict)
+    rejected: dict[str, np.ndarray] = field(default_factory=dict)  # a row counts under its first reason
+    repaired: dict[str, np.ndarray] = field(default_factory=dict)  # rows that are kept
+
+    def table(self) -> pa.Table:
+        return pa.table({name: self.columns[name] for name in ROW_SCHEMA.names if name in self.columns})
+
+
+def convert(columns: Columns, layout: Layout, towers: Towers | None) -> Converted:
+    result = Converted()
+    _add_times(result, columns, layout)
+    _add_people(result, columns["user_id"])
+    _add_places(result, columns, layout, towers)
+    if "tower_index" in columns:
+        index = to_numbers(columns["tower_index"])
+        usable = np.abs(index) < 2**31
+        result.columns["tower_index"] = pa.array(np.where(usable, index, 0).astype(np.int32), mask=~usable)
+    return result
+
+
+def _add_people(result: Converted, values: pa.Array) -> None:
+    codes, distinct = encode(values)
+    ids = to_ids(distinct)
+    if (mangled := matches(ids, MANGLED)).any():
+        raise MobilityError(
+            f"The person id {ids[int(mangled.argmax())].as_py()!r} has lost its last digits, most likely in a "
+            "spreadsheet, so different people may share it. Export the file again with the ids as text."
+        )
+    result.columns["user_id"] = id_column(codes, ids)
+    if ids.null_count:
+        result.rejected["no person id"] = flags(ids.is_null())[codes]
+
+
+def _read_times(columns: Columns, layout: Layout, role: str, offset_role: str) -> Times:
+    values = join_date_and_clock(columns["date"], columns[role]) if "date" in columns else columns[role]
+    times = to_times(values, layout.style)
+    if layout.says(role, "utc", "gmt") or layout.says("date", "utc", "gmt"):
+        times = times.zoneless_as_utc()
+    return times.at_offset(to_offsets(columns[offset_role])) if offset_role in columns else times
+
+
+def _add_times(result: Converted, columns: Columns, layout: Layout) -> None:
+    start = _read_times(columns, layout, "start" if "start" in columns else "time", "utc_offset")
+    result.rejected["time missing or unreadable"] = ~start.valid
+    result.columns["time"] = pa.array(start.seconds, pa.timestamp("s"))
+    _add_offsets(result, "utc_offset", start)
+    is_utc = np.zeros(len(start.valid), bool) if start.is_utc is None else start.is_utc
+    if is_utc.any():
+        result.columns["is_utc"] = pa.array(is_utc)
+    if "end" not in columns:
+        return
+    offset_role = "end_utc_offset" if "end_utc_offset" in columns else "utc_offset"
+    end = _read_times(columns, layout, "end", offset_role)
+    seconds = end.seconds
+    if "date" in columns:  # two clock times on one date: the stop may run past midnight
+        seconds = seconds + DAY * (seconds < start.seconds)
+    # One flag serves both ends of a stop, so the end follows its start.
+    if end.offset is not None:
+        seconds = seconds - np.where(is_utc, np.nan_to_num(end.offset), 0).astype(np.int64)
+    if end.is_utc is not None and start.offset is not None and (odd := end.is_utc & ~is_utc).any():
+        shift = np.where(odd, start.offset, np.nan)
+        seconds, end = seconds + np.nan_to_num(shift).astype(np.int64), end.at_offset(shift)
+    result.columns["end"] = pa.array(seconds, pa.timestamp("s"), mask=~end.valid)
+    _add_offsets(result, "end_utc_offset", end)
+    if not end.valid.all():
+        result.rejected["end unreadable"] = ~end.valid & ~is_missing(columns["end"])
+
+
+def _add_offsets(result: Converted, name: str, times: Times) -> None:
+    if times.offset is not None and not (unknown := np.isnan(times.offset)).all():
+        result.columns[name] = pa.array(np.where(unknown, 0, times.offset).astype(np.int32), mask=unknown)
+
+
+def _add_places(result: Converted, columns: Columns, layout: Layout, towers: Towers | None) -> None:
+    locations = to_locations(columns, dotted=layout.dotted)
+    lat, lon, faults = to_positions(columns) or (None, None, {})
+    if locations is not None:
+        _add_ids(result, locations, layout)
+        if (mangled := locations.mangled()).any():
+            _name_by_position(result, mangled[locations.codes], lat, lon)
+        if towers:
+            listed_lat, listed_lon = (degrees[locations.codes] for degrees in towers.locate(locations))
+            lat = listed_lat if lat is None else np.where(np.isnan(lat), listed_lat, lat)
+            lon = listed_lon if lon is None else np.where(np.isnan(lon), listed_lon, lon)
+    for fault, rows in faults.items():
+        named = locations is not None and flags(result.columns["location_id"].is_valid())
+        result.rejected[fault] = rows & np.logical_not(named)
+        result.repaired[f"{fault}, so only the location id is kept"] = rows & named
+    if lat is not None:
+        result.columns |= {"lat": pa.array(lat, from_pandas=True), "lon": pa.array(lon, from_pandas=True)}
+
+
+def _add_ids(result: Converted, locations: Locations, layout: Layout) -> None:
+    ids = locations.ids
+    if layout.shared_ids and locations.network is not None:
+        ids = pc.if_else(pc.is_in(ids, pa.array(list(layout.shared_ids))), locations.qualified(), ids)
+    result.columns["location_id"] = id_column(locations.codes, blank(ids, locations.mangled()))
+    result.columns |= locations.area_and_cell()
+
+
+def _name_by_position(
+    result: Converted, rows: np.ndarray, lat: np.ndarray | None, lon: np.ndarray | None
+) -> None:
+    """An id like 5.05E+12 stands for many towers, so its rows are named after their coordinates."""
+    fault = "location id mangled into E+ notation"
+    placed = np.zeros(len(rows), bool) if lat is None else rows & ~np.isnan(lat)
+    result.rejected[fault] = rows & ~placed
+    result.repaired[f"{fault}, so the coordinates stand in for it"] = placed
+    if lat is not None and lon is not None:
+        parts = (pa.array(degrees[placed].round(5)).cast(pa.string()) for degrees in (lat, lon))
+        names = pc.binary_join_element_wise(*parts, ",")
+        ids = pc.replace_with_mask(result.columns["location_id"].dictionary_decode(), pa.array(placed), names)
+        result.columns["location_id"] = ids.dictionary_encode()

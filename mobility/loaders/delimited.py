@@ -1,0 +1,186 @@
+"""CSV and its relatives. Arrow splits each regular block of lines, and the `csv` module an irregular one."""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from mobility.loaders.files import MB, NotATraceError, find_encoding, open_text, read_lines
+from mobility.loaders.header import SEARCHED_ROWS, find_header
+from mobility.loaders.table import Batch, Table
+
+BLOCK_CHARACTERS = 8 * MB
+_MAX_LINES_IN_A_VALUE = 100
+
+
+@dataclass
+class DelimitedTable(Table):
+    encoding: str
+    separator: str = field()
+    names: list[str]
+    lines_above: int  # the title and the header
+    width: int  # fields in a usual line, counting empty ones after the last column
+
+    format = "CSV"
+    unit = "line"
+
+    @classmethod
+    def sniff(cls, path: Path) -> Self:
+        encoding = find_encoding(path)
+        with open_text(path, encoding) as stream:
+            lines = [
+                line[:100_000]
+                for line in itertools.islice(iter(lambda: stream.readline(MB), ""), SEARCHED_ROWS)
+            ]
+        splits = {separator: _split_each(lines, separator) for separator in "\t;,|"}
+        if not any(_regularity(rows)[0] for rows in splits.values()) and path.suffix.lower() != ".csv":
+            splits[" "] = _split_each(lines, " ")
+        separator = max(splits, key=lambda separator: _regularity(splits[separator]))
+        rows = splits[separator]
+        if not any(cell.strip() for row in rows for cell in row):
+            raise NotATraceError(f"{path.name} is empty.")
+        names, above = find_header(rows)
+        return cls(path, encoding, separator, names, above, max(_regularity(rows[above:])[1], len(names)))
+
+    def head(self, count: int) -> pa.Table:
+        first = next((batch.values for batch in self._read(None, 200 * count) if len(batch.values)), None)
+        return (first or pa.table(dict.fromkeys(self.names, pa.array([], pa.string())))).slice(0, count)
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
+        return self._read(columns, BLOCK_CHARACTERS)
+
+    def _read(self, columns: Sequence[str] | None, block_size: int) -> Iterator[Batch]:
+        wanted = list(columns or self.names)
+        line = self.lines_above + 1
+        with open_text(self.path, self.encoding) as stream:
+            for _ in range(self.lines_above):
+                stream.readline(MB)
+            while text := read_lines(self.path, stream, block_size):
+                if '"' in text and text.count('"') % 2:  # the block ends inside a quoted value
+                    for _ in range(_MAX_LINES_IN_A_VALUE):
+                        text += (more := stream.readline(MB))
+                        if more.count('"') % 2:
+                            break
+                ended = text.endswith("\n")
+                numbers = range(line, line + text.count("\n") + (not ended))
+                batch = self._split_regular(text, wanted, numbers) or self._split_any(text, wanted, line)
+                may_be_cut = columns and not ended and self.width == len(self.names) and text[-1] != '"'
+                if may_be_cut and self.names[-1] in wanted and _ends_short(batch.values[self.names[-1]]):
+                    batch = Batch(batch.values[:-1], batch.numbers[:-1], [*batch.broken, batch.numbers[-1]])
+                yield batch
+                line = numbers.stop
+
+    def _split_regular(self, text: str, wanted: list[str], numbers: range) -> Batch | None:
+        if self.separator == " " or ('"' in text and (f'{self.separator} "' in text or text.count('"') % 2)):
+            return None
+        spare = [f"\n{position}" for position in range(len(self.names), self.width)]
+        try:
+            values = pyarrow.csv.read_csv(
+                pa.py_buffer(text.encode()),
+                pyarrow.csv.ReadOptions(column_names=self.names + spare, use_threads=len(text) > MB),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(wanted + spare, pa.string()),
+                    include_columns=wanted + spare,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if len(values) != len(numbers) or any(_longest(values[name]) for name in spare):
+            return None
+        values = values.select(wanted)
+        lengths = (pc.binary_length(column).to_numpy() for column in values.columns)
+        empty = next(lengths) == 0
+        if empty.any() and (empty := empty & (sum(lengths) == 0)).any():
+            lines = text.split("\n")
+            empty[empty] = [not lines[n].strip(f'{self.separator}" ') for n in np.flatnonzero(empty)]
+            return Batch(values.filter(~empty), np.asarray(numbers)[~empty].tolist())
+        return Batch(values, numbers)
+
+    def _split_any(self, text: str, wanted: list[str], first_line: int) -> Batch:
+        positions = [self.names.index(name) for name in wanted]
+        # A short line will do if it goes on past the columns in use, since those are then whole.
+        least, most = min(max(positions) + 2, len(self.names)), len(self.names)
+        rows, numbers, broken = [], [], []
+        for offset, row in _records(re.findall(r"[^\n]*\n|[^\n]+", text), self.separator):
+            if row is not None and least <= len(row) and not "".join(row[most:]).strip():
+                if "".join(row).strip():
+                    rows.append(row)
+                    numbers.append(first_line + offset)
+            elif row is None or "".join(row).strip(" \t`\x1a\0"):
+                broken.append(first_line + offset)
+        arrays = [pa.array([row[position] for row in rows], pa.string()) for position in positions]
+        return Batch(pa.table(arrays, wanted), numbers, broken)
+
+
+class GeoLifeTable(DelimitedTable):
+    format = "GeoLife"
+    roles = MappingProxyType({"time": "time (UTC)", "date": "date", "lat": "lat", "lon": "lon"})
+
+    @classmethod
+    def sniff(cls, path: Path) -> Self:
+        return cls(path, "utf-8", ",", ["lat", "lon", "zero", "feet", "days", "date", "time (UTC)"], 6, 7)
+
+
+def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:
+    """Each record with the index of its first line. A stray quote costs its own line and no other."""
+    start = 0
+    while start < len(lines):
+        base, rest = start, map(lines.__getitem__, range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for row in reader:
+                yield start, row
+                start = base + reader.line_num
+        except csv.Error:
+            line = lines[start]
+            yield (
+                start,
+                None if line.count('"') % 2 or len(line) > 100_000 else _split_each([line], separator)[0],
+            )
+            start += 1
+
+
+def _split_each(lines: list[str], separator: str) -> list[list[str]]:
+    return [
+        next(csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True))
+        if '"' in line or separator == " "
+        else line.rstrip("\n").split(separator)
+        for line in lines
+    ]
+
+
+def _regularity(rows: list[list[str]]) -> tuple[int, int]:
+    """How many rows have several fields and about the usual number of them, and that number."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    usual = max(widths, key=lambda width: (widths[width], width), default=1)
+    count = widths[usual] + widths[usual - 1] * all(not row[-1].strip() for row in rows if len(row) == usual)
+    return (count, usual) if 4 * count >= len(rows) else (0, 1)
+
+
+def _longest(text: pa.ChunkedArray) -> int:
+    return pc.max(pc.binary_length(pc.utf8_trim_whitespace(text))).as_py() or 0
+
+
+def _ends_short(column: pa.ChunkedArray) -> bool:
+    """Whether the last value, with no line end after it, looks like the mere beginning of one."""
+    if len(column) < 3:
+        return False
+    last, others = column[-1].as_py(), column[:-1]
+    lengths = pc.utf8_length(others).to_numpy()
+    usual = lengths[lengths > 0] if last and lengths.any() else lengths
+    if len(last) >= np.quantile(usual, 0.02) or pc.any(pc.equal(others, last)).as_py():
+        return False
+    fixed_width = len(usual) >= 10 and np.ptp(usual) == 0 and last[:1].isdigit()
+    return bool(fixed_width or pc.any(pc.starts_with(others, last)).as_py())

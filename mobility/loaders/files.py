@@ -1,0 +1,119 @@
+"""Opening files: compression, encoding, the limit on inflated size, and errors that name the file."""
+
+import bz2
+import io
+import lzma
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+import pyarrow as pa
+from charset_normalizer import from_bytes
+from isal import igzip
+
+from mobility.errors import MobilityError
+
+MB = 2**20
+FREE_INFLATION = 128 * MB
+MAX_INFLATION_RATIO = 200  # real traces inflate 5 to 50 times
+MAX_NESTING = 32
+# Tables hold too few words for a detector to choose well among all encodings.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+
+
+class NotATraceError(MobilityError):
+    """The file holds something else. Such a file is passed over when it merely lies in an input folder."""
+
+
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Report a damaged file by name. Decoders raise errors of every type on one, so all are caught."""
+    try:
+        yield
+    except MobilityError:
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+        raise MobilityError(f"{name} cannot be read: {cause[:300]}") from error
+
+
+def check_inflation(path: Path, inflated: int, size: int | None = None) -> None:
+    limit = FREE_INFLATION + MAX_INFLATION_RATIO * (size or path.stat().st_size)
+    if inflated > limit:
+        raise MobilityError(
+            f"{path.name} inflates to more than {limit // MB:,} MB, the limit for a file of its size. "
+            "If it is genuine, save it uncompressed."
+        )
+
+
+def check_nesting(path: Path, depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise MobilityError(f"{path.name} is nested more than {MAX_NESTING} levels deep, which is the limit.")
+
+
+def _only_member(path: Path) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise NotATraceError(f"{path.name} is an archive of {len(names)} files. Unpack it first.")
+        return archive.open(names[0])
+
+
+DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+    ".gz": igzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zip": _only_member,
+}
+
+
+class _Inflating(io.RawIOBase):
+    def __init__(self, path: Path) -> None:
+        self.path, self.size, self.inflated = path, path.stat().st_size, 0
+        self.stream = DECOMPRESSORS[path.suffix.lower()](path)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count: int = self.stream.readinto(buffer)
+        self.inflated += count
+        check_inflation(self.path, self.inflated, self.size)
+        return count
+
+    def close(self) -> None:
+        if hasattr(self, "stream"):
+            self.stream.close()
+        super().close()
+
+
+def open_bytes(path: Path) -> io.BufferedReader:
+    return io.BufferedReader(_Inflating(path)) if path.suffix.lower() in DECOMPRESSORS else path.open("rb")
+
+
+def find_encoding(path: Path) -> str:
+    with open_bytes(path) as stream:
+        sample = stream.read(MB + 1)
+    end = next(
+        (n for n in range(MB, 0, -4) if not b"\x80" <= sample[n : n + 1] < b"\xc0"), 0
+    )  # between letters
+    best = from_bytes(sample[:end], cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    if best is None:
+        raise NotATraceError(f"{path.name} is neither text nor in a format that Mobility reads.")
+    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+
+
+def open_text(path: Path, encoding: str) -> TextIO:
+    # Escaping a stray byte, unlike replacing it, keeps different ids different.
+    return io.TextIOWrapper(open_bytes(path), encoding, errors="backslashreplace")
+
+
+def read_lines(path: Path, stream: TextIO, size: int) -> str:
+    """About `size` characters, up to the end of a line."""
+    text, rest = stream.read(size), stream.readline(MB)
+    if len(rest) == MB:
+        raise MobilityError(f"{path.name} has a line of more than {MB:,} characters, which is the limit.")
+    return text + rest

@@ -1,0 +1,117 @@
+"""Finding the files to read, and naming people after them."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from mobility.errors import MobilityError
+from mobility.loaders.files import DECOMPRESSORS, reading
+from mobility.loaders.formats import EXTENSIONS, extension
+from mobility.loaders.names import fits
+
+# Folders whose files all belong to the person named by the folder above: GeoLife's and Google Takeout's.
+_ONE_PERSON = ("Trajectory", "Semantic Location History")
+_NOT_DATA = ("readme", "license", "licence", "labels.txt", "~$")
+
+
+@dataclass
+class File:
+    path: Path
+    within: Path  # its path within the input
+    named: bool = True  # by the user, rather than found in a folder
+    frame: pd.DataFrame | None = None
+
+    @property
+    def name(self) -> str:
+        return _printable(self.within.as_posix())
+
+
+def find_files(inputs: Sequence[object], *, skip: str | os.PathLike[str] | None = None) -> list[File]:
+    files: dict[Path, File] = {}
+    for number, given in enumerate(inputs, 1):
+        if isinstance(given, pd.DataFrame):
+            name = Path("DataFrame" if len(inputs) == 1 else f"DataFrame {number}")
+            files[name] = File(name, name, frame=given)
+        elif isinstance(given, str | os.PathLike):
+            with reading(given):
+                for file in _files_in(Path(given).expanduser().absolute(), given):
+                    real = file.path.resolve()
+                    if skip is None or real != Path(skip).expanduser().resolve() or len(inputs) == file.named:
+                        files.setdefault(real, file)
+        else:
+            raise MobilityError(f"An input must be a path or a DataFrame, not {type(given).__name__}.")
+    if not files:
+        raise MobilityError("There is no input: give a file, a folder or a DataFrame.")
+    found = list(files.values())
+    if len({file.within for file in found}) < len(found):  # a/Timeline.json and b/Timeline.json
+        on_disk = [file for file in found if file.frame is None]
+        root = os.path.commonpath([os.path.normpath(file.path.parent) for file in on_disk])
+        for file in on_disk:
+            file.within = Path(os.path.relpath(file.path, root))
+    return found
+
+
+def _files_in(path: Path, given: object) -> list[File]:
+    if not path.exists():
+        raise MobilityError(f"{given} does not exist.")
+    if not path.is_dir():
+        if not path.is_file():
+            raise MobilityError(f"{given} is a pipe or a device. Save its content as a file first.")
+        return [File(path, Path(path.name))]
+    if _is_result(path):
+        return _files_in(path / "records.parquet", given)
+    # A person's own folder must still name them.
+    above = 2 if path.name in _ONE_PERSON else any((path / name).is_dir() for name in _ONE_PERSON)
+    root = Path(os.path.normpath(path.joinpath(*[".."] * above)))
+    files = [File(found, Path(os.path.relpath(found, root)), named=False) for found in _walk(path, set())]
+    if not files:
+        raise MobilityError(f"{given} holds no file that Mobility reads ({', '.join(EXTENSIONS)}).")
+    return files
+
+
+def _is_result(folder: Path) -> bool:
+    return (folder / "manifest.json").is_file() and any(
+        (folder / f"{table}.parquet").exists() for table in ("records", "users", "places")
+    )
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__MACOSX")) or path.name.lower().startswith(_NOT_DATA):
+            continue
+        if path.is_dir():
+            if path.resolve() not in visited and not _is_result(path):
+                yield from _walk(path, visited)
+        elif extension(path) in EXTENSIONS and path.is_file():
+            yield path
+
+
+def name_people(files: Sequence[File]) -> list[str]:
+    """Whom each file is about if no column says: its path within the input, less the extension."""
+    names = [_person(file.within) for file in files]
+    extensions: dict[str, set[str]] = {}
+    for name, file in zip(names, files, strict=True):
+        extensions.setdefault(name, set()).add(
+            file.name.removeprefix(name) * file.name.startswith(f"{name}.")
+        )
+    return [file.name if len(extensions[name]) > 1 else name for name, file in zip(names, files, strict=True)]
+
+
+def _person(within: Path) -> str:
+    for depth, folder in enumerate(within.parent.parts):
+        key, _, value = folder.partition("=")
+        if value and "user_id" in fits(key):  # a partition of a Parquet data set
+            return value
+        if folder in _ONE_PERSON and depth:
+            return _printable("/".join(within.parts[:depth]))
+    plain = within.with_suffix("") if within.suffix.lower() in DECOMPRESSORS else within
+    return _printable((plain.with_suffix("") if plain.suffix.lower() in EXTENSIONS else plain).as_posix())
+
+
+def _printable(name: str) -> str:
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))

@@ -1,0 +1,123 @@
+"""How a table is to be read. What needs a whole column is settled here, before any chunk is made."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobility.errors import MobilityError
+from mobility.loaders.columns import Roles, check_times, match_trace
+from mobility.loaders.files import reading
+from mobility.loaders.locations import is_dotted, to_locations, to_positions
+from mobility.loaders.names import words
+from mobility.loaders.table import Table, by_role
+from mobility.loaders.times import DAY_OR_MONTH_FIRST, OTHER_OFFSET, ZERO_OFFSET, TimeStyle
+from mobility.loaders.values import decoded, flags, is_text, matches, to_numbers
+
+_TIME_ROLES = ("time", "start", "end", "date")
+
+
+@dataclass(frozen=True)
+class Layout:
+    roles: Roles
+    style: TimeStyle = TimeStyle()
+    dotted: bool = False  # location ids are `area.cell`
+    shared_ids: frozenset[str] = frozenset()  # towers that more than one network has
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(self.roles.values()))
+
+    def says(self, role: str, *marks: str) -> bool:
+        """Whether the column's name carries a mark, such as `utc`."""
+        return any(word.endswith(marks) for word in words(self.roles.get(role, "")))
+
+    def select(self, values: pa.Table) -> dict[str, pa.Array]:
+        columns = by_role(values, self.roles)
+        for role in ("lat", "lon"):
+            if self.says(role, "e7"):
+                degrees = to_numbers(columns[role])
+                columns[role] = pa.array(np.where(degrees >= 2**31, degrees - 2**32, degrees) / 1e7)
+        return columns
+
+
+def settle_layouts(tables: Sequence[Table], sample: pa.Table, chosen: Mapping[str, str]) -> list[Layout]:
+    """A layout for each of some tables with the same columns. `sample` has rows from all of them."""
+    name = tables[0].name
+    layout = Layout(match_trace(name, sample, chosen))
+    check_times(name, sample, layout.roles)
+    columns = layout.select(sample)
+    if "location_id" in columns:
+        layout = replace(layout, dotted=is_dotted(columns["location_id"]))
+    _check_positions(name, layout, columns)
+    written = [
+        n for role, n in layout.roles.items() if role in _TIME_ROLES and is_text(decoded(columns[role]))
+    ]
+    orders: list[bool | None] = [None] * len(tables)
+    zeros = [True] * len(tables)
+    if dated := [n for n in written if _any(sample[n], DAY_OR_MONTH_FIRST)]:
+        orders = [_day_comes_first(table, dated) for table in tables]
+        if len(verdicts := set(orders) - {None}) == 1:  # one day's file cannot tell, but its neighbours can
+            orders = [*verdicts] * len(tables)
+    if zoned := [n for n in written if _any(sample[n], ZERO_OFFSET)]:
+        zeros = [not any(_any(text, OTHER_OFFSET) for text in _scan(table, zoned)) for table in tables]
+    return [replace(layout, style=TimeStyle(*style)) for style in zip(orders, zeros, strict=True)]
+
+
+def _any(text: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text.cast(pa.string()), pattern)).as_py())
+
+
+def _scan(table: Table, names: list[str]) -> Iterator[pa.Array]:
+    with reading(table.name):
+        for batch in table.batches(names):
+            yield from (column.combine_chunks().cast(pa.string()) for column in batch.values.columns)
+
+
+def _day_comes_first(table: Table, names: list[str]) -> bool | None:
+    examples: dict[bool, str] = {}
+    for text in _scan(table, names):
+        text = pc.list_element(pc.split_pattern(text, ":", max_splits=1), 0).unique()
+        text = text.filter(matches(text, DAY_OR_MONTH_FIRST) & ~flags(pc.match_substring(text, "1899")))
+        first, second = map(to_numbers, pc.extract_regex(text, DAY_OR_MONTH_FIRST).flatten())
+        for day_first, day, month in ((True, first, second), (False, second, first)):
+            if (proof := (day > 12) & (day <= 31) & (month <= 12)).any():
+                examples.setdefault(day_first, text[int(proof.argmax())].as_py().strip())
+    if len(examples) > 1:
+        raise MobilityError(
+            f"In {table.name}, the column {names[0]!r} has dates with the day first ({examples[True]}) and "
+            f"with the month first ({examples[False]}). Write the dates as 2024-01-31."
+        )
+    return next(iter(examples), None)
+
+
+def _check_positions(name: str, layout: Layout, columns: Mapping[str, pa.Array]) -> None:
+    if (found := to_positions(columns)) is None or not found[2] or "lat" not in columns:
+        return
+    lat, _, faults = found
+    faulty = faults["coordinates out of range"] | faults["coordinates unreadable"]
+    if faulty.sum() > np.isfinite(lat).sum():
+        example = ", ".join(str(columns[role][int(faulty.argmax())].as_py())[:40] for role in ("lat", "lon"))
+        raise MobilityError(
+            f"In {name}, {layout.roles['lat']!r} and {layout.roles['lon']!r} are mostly not a latitude and a "
+            f"longitude in degrees: one row has {example}. If they are swapped, say so with --column."
+        )
+
+
+def find_shared_ids(tables: Sequence[tuple[Table, Layout]]) -> frozenset[str]:
+    """The tower ids that occur under more than one `mcc` and `mnc`, and so need the network's in front."""
+    seen = pa.table({"id": [], "network": []}, pa.schema({"id": pa.string(), "network": pa.string()}))
+    for table, layout in tables:
+        roles = {role: name for role, name in layout.roles.items() if role in ("area", "cell", "mcc", "mnc")}
+        if len(roles) < 3 or "location_id" in layout.roles:
+            continue
+        with reading(table.name):
+            for batch in table.batches(list(roles.values())):
+                found = to_locations(by_role(batch.values, roles), dotted=False)
+                assert found
+                more = pa.table({"id": found.ids, "network": found.network}).drop_null()
+                seen = pa.concat_tables([seen, more]).group_by(["id", "network"]).aggregate([])
+    ids, counts = seen["id"].value_counts().flatten()
+    return frozenset(ids.filter(pc.greater(counts, 1)).to_pylist())

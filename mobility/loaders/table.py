@@ -1,0 +1,134 @@
+"""A table as its file holds it, before any column has a meaning. Each format has a subclass."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pandas as pd
+import pyarrow as pa
+
+BATCH_ROWS = 1_000_000
+SAMPLE_ROWS = 2000
+
+
+@dataclass
+class Batch:
+    values: pa.Table
+    numbers: Sequence[int]  # each row's line or row number in the file
+    broken: list[int] = field(default_factory=list)  # lines that could not be split into the columns
+
+
+@dataclass
+class Table:
+    path: Path
+
+    format: ClassVar[str]
+    unit: ClassVar[str] = "row"  # what `Batch.numbers` counts
+    typed: ClassVar[bool] = False  # its text is meant as text, even where it looks like a number
+    roles: ClassVar[Mapping[str, str]] = {}  # the columns, where the format settles them
+    separator = ""
+    sheet = ""
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    @property
+    def simulated(self) -> bool:
+        return False
+
+    def head(self, count: int) -> pa.Table:
+        """The first rows, with every column."""
+        raise NotImplementedError
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
+        raise NotImplementedError
+
+    def parts(self) -> Sequence["Table"]:
+        """Shares of the rows that can be read independently."""
+        return [self]
+
+
+class WholeTable(Table):
+    """A format that can only be decoded all at once."""
+
+    def load(self) -> pa.Table:
+        raise NotImplementedError
+
+    @cached_property
+    def _values(self) -> pa.Table:
+        return self.load()
+
+    def head(self, count: int) -> pa.Table:
+        return self._values.slice(0, count)
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
+        values = self.__dict__.get("_values") or self.load()
+        for start in range(0, len(values), BATCH_ROWS):
+            part = values.select(columns or values.column_names).slice(start, BATCH_ROWS)
+            yield Batch(part, range(start + 1, start + 1 + len(part)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker decodes the file itself, rather than being sent the rows.
+        return {name: value for name, value in self.__dict__.items() if name != "_values"}
+
+
+@dataclass
+class FrameTable(WholeTable):
+    frame: pd.DataFrame
+
+    format = "DataFrame"
+    typed = True
+
+    @property
+    def size(self) -> int:
+        return self.frame.size * 8
+
+    def load(self) -> pa.Table:
+        frame: Any = self.frame
+        if getattr(type(frame), "crs", None) and getattr(frame, "crs", None):  # a GeoDataFrame
+            frame = frame.to_crs(4326)
+        columns = [(str(name), column) for name, column in frame.items()]
+        for level, name in enumerate(frame.index.names):
+            index = frame.index.get_level_values(level)
+            if name not in frame.columns and (name is not None or isinstance(index, pd.DatetimeIndex)):
+                columns.append((str(name or "datetime"), index))
+        return pa.table([to_array(values) for _, values in columns], distinct([name for name, _ in columns]))
+
+
+def to_array(values: Any) -> pa.Array:
+    """Python values as one column. What Arrow would refuse or alter, such as mixed offsets, becomes text."""
+    if isinstance(values, list) or values.dtype == object or values.dtype.name == "geometry":
+        kind = pd.api.types.infer_dtype(values, skipna=True)
+        if kind not in ("string", "bytes", "integer", "floating", "mixed-integer-float"):
+            return _to_text(values)
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return _to_text(values)
+
+
+def _to_text(values: Any) -> pa.Array:
+    return pa.array([None if pd.isna(value) is True else str(value) for value in values], pa.string())
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Column names with the blank and the repeated ones told apart by their position."""
+    result: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        name = " ".join(name.split()) or f"column{position}"
+        while name in result:
+            name = f"{name} ({position})"
+        result[name] = None
+    return list(result)
+
+
+def by_role(values: pa.Table, roles: Mapping[str, str]) -> dict[str, pa.Array]:
+    columns = {role: values[name] for role, name in roles.items()}
+    return {role: c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for role, c in columns.items()}

@@ -1,0 +1,119 @@
+"""Numbers and ids, from columns of any type. Clean columns take a fast path through Arrow."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MISSING = pa.array(["", "-", "?", "\\n", "na", "n/a", "#n/a", "nan", "nat", "<na>", "none", "null"])
+# What a spreadsheet leaves of a long number: the first digits, which many ids share.
+MANGLED = r"(?i)^\d([.,]\d*)?e\+\d\d+$"
+_NUMBER = r"(?i)^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
+_UNTIDY_ID = r"(?i)^[ =]| $|[^ -~]|^-?\d+[.,]0$|^\d([.,]\d*)?e\+\d+$"
+_EXPONENT = re.compile(r"(?i)\d(?:[.,](\d*))?e\+(\d{1,2})")
+
+
+def is_text(values: pa.Array) -> bool:
+    return values.type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def decoded(values: pa.Array) -> pa.Array:
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+
+
+def flags(mask: pa.Array) -> np.ndarray:
+    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return flags(pc.match_substring_regex(text, pattern))
+
+
+def is_missing(values: pa.Array) -> np.ndarray:
+    values = decoded(values)
+    missing = flags(values.is_null(nan_is_null=True))
+    if is_text(values):
+        return missing | flags(pc.is_in(pc.utf8_lower(to_text(values)), MISSING))
+    return missing
+
+
+def to_text(values: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(decoded(values).cast(pa.string()))
+
+
+def blank(values: pa.Array, where: np.ndarray) -> pa.Array:
+    return pc.if_else(where, None, values) if where.any() else values
+
+
+def rewrite(text: pa.Array, pattern: str, function: Callable[[str], str]) -> pa.Array:
+    """Pass the few values that match `pattern` through a Python function."""
+    chosen = matches(text, pattern)
+    if not chosen.any():
+        return text
+    changed = pa.array([function(value) for value in text.filter(chosen).to_pylist()], text.type)
+    return pc.replace_with_mask(text, pa.array(chosen), changed)
+
+
+def to_numbers(values: pa.Array, *, decimal_comma: bool = True) -> np.ndarray:
+    """Floats, with NaN for whatever is not a number."""
+    values = decoded(values)
+    try:
+        # A failing cast is slow, so try it on a few values first.
+        values[:100].cast(pa.float64(), safe=False)
+        return values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        text = to_text(values)
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+        text = pc.replace_substring_regex(text, r"(\d)[ ’](\d{3})", r"\1\2")
+    text = pc.replace_substring(text, ",", "." if decimal_comma else "")
+    if not (plain := matches(text, _NUMBER)).all():
+        text = pc.replace_substring_regex(text, r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2")
+        plain = matches(text, _NUMBER)
+    return blank(text, ~plain).cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def encode(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The distinct values, and each row's index among them. A null is one of the values."""
+    encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
+    indices, distinct = encoded.indices.cast(pa.int32()), encoded.dictionary
+    if indices.null_count:
+        indices = indices.fill_null(len(distinct))
+        distinct = pa.concat_arrays([distinct, pa.nulls(1, distinct.type)])
+    return indices.to_numpy(), distinct
+
+
+def id_column(codes: np.ndarray, ids: pa.Array) -> pa.DictionaryArray:
+    """`ids[codes]` as a dictionary without nulls or repeats."""
+    encoded = ids.dictionary_encode()
+    unchanged = len(encoded.dictionary) == len(ids)
+    indices = pa.array(codes, pa.int32()) if unchanged else encoded.indices.take(codes)
+    return pa.DictionaryArray.from_arrays(indices, encoded.dictionary, safe=False)
+
+
+def to_ids(values: pa.Array) -> pa.Array:
+    """Ids as text, spelled one way however they were stored: 2367.0 is `2367`, and `007` stays `007`."""
+    if pa.types.is_integer(values.type):
+        return values.cast(pa.string())
+    if pa.types.is_floating(values.type):
+        numbers = to_numbers(values)
+        whole = (np.abs(numbers) < 2**53) & (numbers == np.floor(numbers))
+        as_whole = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
+        return blank(pc.if_else(whole, as_whole, values.cast(pa.string())), np.isnan(numbers))
+    if pa.types.is_fixed_size_binary(values.type) or isinstance(values.type, pa.BaseExtensionType):
+        values = pa.array([v.hex() if isinstance(v, bytes) else v and str(v) for v in values.to_pylist()])
+    text = rewrite(values.cast(pa.string()), _UNTIDY_ID, _tidy_id)
+    return blank(text, flags(pc.equal(text, "")))
+
+
+def _tidy_id(text: str) -> str:
+    text = unicodedata.normalize("NFC", text).strip("\0\ufeff\u200b").strip()
+    if text.startswith('="') and text.endswith('"'):  # how exports keep a spreadsheet off leading zeros
+        return text[2:-1]
+    if (found := _EXPONENT.fullmatch(text)) and int(found[2]) <= max(10, len(found[1] or "")):
+        return format(Decimal(text.replace(",", ".")).normalize(), "f")  # no digit was lost
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", text)
