@@ -58,25 +58,30 @@ class Table:
 class WholeTable(Table):
     """A format that can only be decoded all at once."""
 
-    def load(self) -> pa.Table:
+    def load(self) -> pa.Table | Batch:
+        """All the rows: as a batch if they are not simply numbered from 1."""
         raise NotImplementedError
 
+    def _load_numbered(self) -> Batch:
+        loaded = self.load()
+        return loaded if isinstance(loaded, Batch) else Batch(loaded, range(1, len(loaded) + 1))
+
     @cached_property
-    def _values(self) -> pa.Table:
-        return self.load()
+    def _loaded(self) -> Batch:
+        return self._load_numbered()
 
     def head(self, count: int) -> pa.Table:
-        return self._values.slice(0, count)
+        return self._loaded.values.slice(0, count)
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
-        values = self.__dict__.get("_values") or self.load()
-        for start in range(0, len(values), BATCH_ROWS):
-            part = values.select(columns or values.column_names).slice(start, BATCH_ROWS)
-            yield Batch(part, range(start + 1, start + 1 + len(part)))
+        whole = self.__dict__.get("_loaded") or self._load_numbered()
+        values = whole.values.select(columns or whole.values.column_names)
+        for start in range(0, max(len(values), 1), BATCH_ROWS):
+            yield Batch(values.slice(start, BATCH_ROWS), whole.numbers[start : start + BATCH_ROWS])
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker decodes the file itself, rather than being sent the rows.
-        return {name: value for name, value in self.__dict__.items() if name != "_values"}
+        return {name: value for name, value in self.__dict__.items() if name != "_loaded"}
 
 
 @dataclass

@@ -209,7 +209,9 @@ def _from_words(text: pa.Array, style: TimeStyle) -> Times:
     afternoon, morning = (flags(pc.is_in(half, pa.array(letters))) for letters in (["P", "p"], ["A", "a"]))
     clock = np.where(afternoon | morning, hour % 12 + 12 * afternoon, hour) * 3600 + minute * 60 + second
     codes, days = encode(pc.binary_join_element_wise(day, year, " "))
-    seconds = np.array([_midnight(day.strip(), style.day_first) for day in days.to_pylist()])[codes] + clock
+    seconds = (
+        np.array([_midnight(day.strip(), style.day_first) for day in days.to_pylist()], float)[codes] + clock
+    )
     codes, written = encode(zone)
     zones = [_zone(text) for text in written.to_pylist()]
     unreadable = np.array([zone is None for zone in zones], bool)[codes]
