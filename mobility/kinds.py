@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+DENSE_ROWS_PER_DAY = 12  # from here on, records are frequent enough to follow a person through the day
+
 
 class Kind(IntEnum):
     TOWER_LOG = 0  # a row per change of tower, or every few minutes: a short silence means no change

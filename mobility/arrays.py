@@ -1,0 +1,76 @@
+"""Small helpers for columns of NumPy arrays, grouped by person."""
+
+from dataclasses import fields, replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+
+
+class Columns:
+    """Base of dataclasses whose NumPy fields are columns of one length."""
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
+        values = {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+        columns = {
+            name: value.take(rows, axis=0) for name, value in values.items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **columns)  # type: ignore[type-var]
+
+
+def offsets_of(groups: np.ndarray, count: int) -> np.ndarray:
+    """For sorted group numbers: group g is the rows from offsets[g] up to offsets[g + 1]."""
+    return np.searchsorted(groups, np.arange(count + 1, dtype=groups.dtype))
+
+
+def sums_by(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The total of whole numbers or flags in each group."""
+    totals = np.zeros(len(offsets) - 1, np.int64)
+    filled = np.flatnonzero(np.diff(offsets))
+    totals[filled] = np.add.reduceat(values, offsets[filled], dtype=np.int64)
+    return totals
+
+
+def same_as_previous(*columns: np.ndarray) -> np.ndarray:
+    """Whether each row equals the one before it in all of the columns."""
+    same = np.ones(len(columns[0]), bool)
+    same[:1] = False
+    for column in columns:
+        same[1:] &= column[1:] == column[:-1]
+    return same
+
+
+def following(values: np.ndarray) -> np.ndarray:
+    """Each row's next value; the last row repeats its own."""
+    return np.concatenate([values[1:], values[-1:]])
+
+
+def rank_within(groups: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """For sorted groups: 0 for each group's highest score, 1 for the next. Ties keep their order."""
+    rank = np.empty(len(groups), np.int64)
+    rank[np.lexsort((-score, groups))] = np.arange(len(groups)) - np.searchsorted(groups, groups)
+    return rank
+
+
+def filled(column: pa.ChunkedArray | pa.Array, missing: float) -> np.ndarray:
+    """An Arrow column as an array of its own, with `missing` for null."""
+    return np.require(pc.fill_null(column, missing).to_numpy(zero_copy_only=False), requirements="W")
+
+
+def sorted_dictionary(ids: pa.DictionaryArray) -> pa.DictionaryArray:
+    """The same ids, coded from 0 in text order, with no unused entry."""
+    used = np.zeros(len(ids.dictionary), bool)
+    used[ids.indices.drop_null().to_numpy()] = True
+    values = ids.dictionary.filter(used)
+    codes = np.zeros(len(used), np.int32)
+    codes[used] = pc.rank(values, tiebreaker="dense").to_numpy() - 1
+    return pa.DictionaryArray.from_arrays(
+        pa.array(codes).take(ids.indices), values.unique().sort(), safe=False
+    )

@@ -1,0 +1,46 @@
+"""Rows stamped by a phone's clock after a flat battery had reset it to 1 January.
+
+They lie early in a year, are few, and come long before the person's own trace and everyone else's.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from mobility.arrays import DAY
+from mobility.kinds import DENSE_ROWS_PER_DAY
+
+COHORT_SILENCE_DAYS = 30
+PERSON_SILENCE_DAYS = 60
+LONGEST_UNNOTICED_DAYS = 100  # how far into the year a reset clock may run before someone sets it
+LARGEST_SHARE = 0.2  # more is an earlier wave of data
+
+
+def study_start(rows_per_day: Counter[int]) -> int:
+    """When the main body of the data begins: after the last silence of everyone that few rows precede."""
+    if not rows_per_day:
+        return 0
+    days, rows = np.array(sorted(rows_per_day.items())).T
+    after_silence = np.diff(days, prepend=days[0] - COHORT_SILENCE_DAYS) >= COHORT_SILENCE_DAYS
+    few_before = np.cumsum(rows) - rows <= LARGEST_SHARE * rows.sum()
+    return int(days[after_silence & few_before][-1] - 1) * DAY  # a day's room for time zones
+
+
+def reset_clock_rows(offsets: np.ndarray, time: np.ndarray, is_stop: np.ndarray, start: int) -> np.ndarray:
+    reset = np.zeros(len(time), bool)
+    early = np.flatnonzero((time < start) & ~is_stop)
+    for person in np.unique(np.searchsorted(offsets, early, side="right") - 1):
+        first = offsets[person]
+        days = (time[first : offsets[person + 1]] // DAY).astype("datetime64[D]")
+        # The network stamps sparse records, so these can only be wrong by a placeholder date, years away.
+        dense = len(days) >= DENSE_ROWS_PER_DAY * len(np.unique(days))
+        silences = np.flatnonzero(np.diff(days).astype(int) >= (PERSON_SILENCE_DAYS if dense else 730))
+        for begin, stop in zip(np.append(0, silences + 1), silences + 1, strict=False):
+            into_year = (days[stop - 1] - days[begin].astype("datetime64[Y]")).astype(int)
+            if (
+                time[first + stop - 1] < start
+                and stop <= len(days) / 2
+                and into_year < LONGEST_UNNOTICED_DAYS
+            ):
+                reset[first + begin : first + stop] = True
+    return reset

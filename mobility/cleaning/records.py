@@ -1,0 +1,123 @@
+"""A batch's rows as sorted columns, without the rows that cannot be right."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobility.arrays import Columns, filled, following, offsets_of, same_as_previous
+from mobility.cleaning.clocks import reset_clock_rows
+from mobility.cleaning.fixes import wild_fixes
+
+NO_OFFSET = np.iinfo(np.int32).min
+NO_END = np.iinfo(np.int64).min
+OBSERVATION, SWITCHED_OFF, SWITCHED_ON = -1, 0, 1
+
+
+@dataclass(frozen=True)
+class Records(Columns):
+    """Sorted by person and time. Times are seconds since 1970."""
+
+    user_ids: pa.Array
+    location_ids: pa.Table  # `location_id`, `area` and `cell`, a row for each code
+    person: np.ndarray
+    time: np.ndarray  # on the local wall clock
+    utc_offset: np.ndarray  # or NO_OFFSET
+    instant: np.ndarray  # in UTC where the offset is known, so that differences are true durations
+    end: np.ndarray  # an instant, or NO_END
+    end_time: np.ndarray  # the same on the local wall clock
+    code: np.ndarray  # into `location_ids`, or -1
+    tower_index: np.ndarray  # or -1
+    lat: np.ndarray
+    lon: np.ndarray
+    power: np.ndarray  # OBSERVATION, SWITCHED_OFF or SWITCHED_ON
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return offsets_of(self.person, len(self.user_ids))
+
+    @property
+    def located(self) -> np.ndarray:
+        return (self.code >= 0) | ~np.isnan(self.lat)
+
+
+def clean(rows: pa.Table, listed_users: Sequence[str], study_start: int) -> tuple[Records, Counter[str]]:
+    """Sort the rows and drop the bad ones, counting each kind."""
+    records = _in_order(_as_records(rows, listed_users))
+    dropped: Counter[str] = Counter()
+    for reason, find in {
+        "duplicate": _duplicates,
+        "ends before it starts": lambda rows: (rows.end != NO_END) & (rows.end < rows.instant),
+        "reset clock": lambda rows: reset_clock_rows(
+            rows.offsets, rows.time, rows.end != NO_END, study_start
+        ),
+        "wild fix": lambda rows: wild_fixes(rows.person, rows.instant, rows.code, rows.lat, rows.lon),
+    }.items():
+        bad = find(records)
+        dropped[reason] = np.count_nonzero(bad & (records.power == OBSERVATION))
+        records = records[~bad]
+    return records, +dropped
+
+
+def _as_records(rows: pa.Table, listed_users: Sequence[str]) -> Records:
+    def column(name: str, dtype: type, missing: float) -> np.ndarray:
+        if name not in rows.column_names:
+            return np.full(len(rows), missing, dtype)
+        return filled(rows[name].cast(pa.from_numpy_dtype(dtype)), missing)
+
+    users, locations = rows["user_id"].combine_chunks(), rows["location_id"].combine_chunks()
+    user_ids = pa.concat_arrays([users.dictionary, pa.array(listed_users, pa.string())]).unique().sort()
+    code = filled(locations.indices, -1)
+    example = np.zeros(len(locations.dictionary) + 1, np.int64)  # a row of each code; the last is for -1
+    example[code] = np.arange(len(code))
+    location_ids = {"location_id": locations.dictionary}
+    for name, kind in (("area", pa.int32()), ("cell", pa.int64())):
+        known = name in rows.column_names
+        location_ids[name] = rows[name].take(example[:-1]) if known else pa.nulls(len(example) - 1, kind)
+
+    time, utc_offset = column("time", np.int64, 0), column("utc_offset", np.int32, NO_OFFSET)
+    end_time = column("end", np.int64, NO_END)
+    return Records(
+        user_ids=user_ids,
+        location_ids=pa.table(location_ids),
+        person=pc.index_in(users.dictionary, user_ids).to_numpy().take(users.indices.to_numpy()),
+        time=time,
+        utc_offset=utc_offset,
+        instant=_instants(time, utc_offset),
+        end=_instants(end_time, column("end_utc_offset", np.int32, NO_OFFSET)),
+        end_time=end_time,
+        code=code,
+        tower_index=column("tower_index", np.int32, -1),
+        lat=column("lat", np.float64, np.nan),
+        lon=column("lon", np.float64, np.nan),
+        power=column("power", np.int8, OBSERVATION),
+    )
+
+
+def _instants(time: np.ndarray, utc_offset: np.ndarray) -> np.ndarray:
+    known = (utc_offset != NO_OFFSET) & (time != NO_END)
+    return time - utc_offset * known if known.any() else time
+
+
+def _in_order(records: Records) -> Records:
+    """Sort by person and time, and ties by content, so that the order of the input never matters."""
+    key = (records.person.astype(np.int64) << 40) + records.instant
+    order = np.argsort(key, kind="stable")
+    tie = same_as_previous(key[order])
+    tied = np.flatnonzero(tie | following(tie))
+    rows = order[tied]
+    # Switching on comes before, and switching off after, a record of the same second.
+    turn = np.select([records.power[rows] == SWITCHED_ON, records.power[rows] == SWITCHED_OFF], [-1, 1])
+    content = [column[rows] for column in (records.lon, records.lat, records.code, records.end)]
+    order[tied] = rows[np.lexsort((*content, turn, key[rows]))]
+    return records if (order[1:] > order[:-1]).all() else records[order]
+
+
+def _duplicates(records: Records) -> np.ndarray:
+    position = records.lat.view(np.int64), records.lon.view(np.int64)  # as bits, NaN equals NaN
+    return same_as_previous(
+        records.instant, records.person, records.code, records.end, records.power, *position
+    )

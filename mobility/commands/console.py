@@ -1,0 +1,33 @@
+"""What the verbs share in talking to the terminal."""
+
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Give a function to call with what is being done, how much is done, and how much there is."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield (
+            lambda doing, done, total: (
+                bar.reset(task, description=doing, completed=done, total=total)
+                if done == 0
+                else bar.update(task, completed=done)
+            )
+        )
+
+
+def shell_word(text: object) -> str:
+    return subprocess.list2cmdline([str(text)]) if os.name == "nt" else shlex.quote(str(text))

@@ -1,0 +1,1 @@
+"""From a person's locations to points that K-means can cluster."""

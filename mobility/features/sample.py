@@ -1,0 +1,101 @@
+"""Each person's top N locations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mobility.arrays import DAY, offsets_of, rank_within
+from mobility.cleaning.spells import Observed
+from mobility.compiled import kernel
+
+COVERED_SHARE = 0.98
+PERIOD = 28 * DAY
+NOTABLE_IN_A_PERIOD = 0.03  # this share of one period is enough, so that a home of two months is not lost
+MOST_LOCATIONS = 64
+STACK_STEP = 8
+STACK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The samples of several people, padded to one length so that NumPy can treat them together."""
+
+    people: np.ndarray
+    locations: np.ndarray  # people × N, busiest first, padded with -1
+
+    @property
+    def real(self) -> np.ndarray:
+        return self.locations >= 0
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """A value per location as people × N, with 0 for the padding."""
+        return np.where(self.real, values[self.locations], 0)
+
+
+def sample_top(observed: Observed, top_n: int | None) -> np.ndarray:
+    """Each location's rank in its person's sample, or -1. Without `top_n`, N covers nearly all of the time."""
+    locations, spells = observed.locations, observed.spells
+    person = locations.person
+    totals = np.bincount(person, locations.seconds)
+    share = locations.seconds / np.maximum(totals[person], 1)
+    in_best_period = _peak_shares(
+        observed.spell_offsets, observed.location_offsets, spells.location, spells.instant, spells.seconds
+    )
+    rank = rank_within(person, np.maximum(share, in_best_period / 4))
+    if top_n is not None:
+        return np.where(rank < top_n, rank, -1)
+
+    first = observed.location_offsets[person]
+    seconds_by_rank = np.empty(len(rank), np.int64)
+    seconds_by_rank[first + rank] = locations.seconds
+    before = np.cumsum(seconds_by_rank) - seconds_by_rank
+    needed = before[first + rank] - before[first] < COVERED_SHARE * totals[person]
+    # A location that was seen once has no habits to compare.
+    wanted = (needed | (in_best_period >= NOTABLE_IN_A_PERIOD)) & (
+        (locations.spells > 1) | (share >= NOTABLE_IN_A_PERIOD)
+    )
+    rank = rank_within(person, np.where(wanted, -rank, -np.inf))
+    return np.where(wanted & (rank < MOST_LOCATIONS), rank, -1)
+
+
+def stacks(person: np.ndarray, rank: np.ndarray, chosen: np.ndarray) -> Iterator[Stack]:
+    """The samples of the `chosen` people. Padding depends on a person's own N alone, and so do the results."""
+    sampled = np.flatnonzero(rank >= 0)
+    sampled = sampled[np.lexsort((rank[sampled], person[sampled]))]
+    offsets = offsets_of(person[sampled], len(chosen))
+    sizes = np.diff(offsets) * chosen
+    widths = -(-sizes // STACK_STEP) * STACK_STEP
+    for width in np.unique(widths[widths > 0]):
+        alike = np.flatnonzero(widths == width)
+        for people in np.array_split(alike, 1 + len(alike) * width**2 // STACK_CELLS):
+            ranks = np.arange(width)
+            padded = sampled.take(offsets[people, None] + ranks, mode="clip")
+            yield Stack(people, np.where(ranks < sizes[people, None], padded, -1))
+
+
+@kernel
+def _peak_shares(
+    spell_offsets: np.ndarray,
+    location_offsets: np.ndarray,
+    location: np.ndarray,
+    instant: np.ndarray,
+    seconds: np.ndarray,
+) -> np.ndarray:
+    """Each location's largest share of any one period."""
+    peak, in_period = np.zeros(location_offsets[-1]), np.zeros(location_offsets[-1])
+    for person in range(len(spell_offsets) - 1):
+        row, stop = spell_offsets[person], spell_offsets[person + 1]
+        busiest = 1.0
+        while row < stop:
+            first, total = row, 0.0
+            while row < stop and instant[row] < instant[first] + PERIOD:
+                in_period[location[row]] += seconds[row]
+                total += seconds[row]
+                row += 1
+            busiest = max(busiest, total)
+            for spell in range(first, row):
+                here = location[spell]
+                peak[here] = max(peak[here], in_period[here] / max(total, busiest / 2))
+                in_period[here] = 0
+    return peak

@@ -1,0 +1,158 @@
+"""Feature spaces. Each location is described by its affinity, from 0 to 1, to each of the person's others.
+
+Raw ids or metres would let one distant trip dwarf the 700 m between a home and an office. An affinity
+saturates, so distance in these spaces means "not the same place" and nothing more.
+"""
+
+import numpy as np
+
+from mobility.arrays import HOUR
+from mobility.cleaning.spells import Observed
+from mobility.compiled import kernel
+from mobility.errors import MobilityError
+from mobility.features.sample import Stack
+from mobility.geo import EARTH_RADIUS_M, unit_vectors
+from mobility.kinds import Kind
+
+PLACE_REACH_M = 100  # affinity falls to 0.37 at this distance
+TOWER_REACH_M = 1500
+QUICK = HOUR  # a return after this long counts half
+LONGEST_EXCURSION = 3  # other towers that may be seen before a return
+PARTS_OF_DAY = 12
+RHYTHM_TOLERANCE = 0.25
+CHANCE_LINKS = 0.05  # per visit
+
+
+def choose_spaces(observed: Observed, space: str) -> np.ndarray:
+    """The space for each person; none for stops that already name their places."""
+    traces, locations = observed.traces, observed.locations
+    people = len(traces.kind)
+    seconds = np.bincount(locations.person, locations.seconds, people)
+    positioned = (
+        np.bincount(locations.person, locations.seconds * ~np.isnan(locations.lat), people) > seconds / 2
+    )
+    # Handovers show which towers serve one spot better than their positions do.
+    automatic = np.where(positioned & (traces.kind != Kind.TOWER_LOG), "geo", "handover")
+    chosen = automatic if space == "auto" else np.full(people, space)
+    return np.where(((traces.kind == Kind.STOPS) & traces.by_id) | (seconds == 0), "", chosen)
+
+
+def check_space(space: str, columns: set[str]) -> None:
+    needed = {"geo": {"lat", "lon"}, "ids": {"area", "cell"}}.get(space, set())
+    if not needed <= columns:
+        raise MobilityError(f"The {space} space needs {' and '.join(sorted(needed))}, which the input lacks.")
+
+
+def reach_m(observed: Observed) -> np.ndarray:
+    """For each person, how far apart two locations of one place can be."""
+    return np.where(observed.traces.on_towers, TOWER_REACH_M, PLACE_REACH_M).astype(float)
+
+
+def affinities(observed: Observed, rank: np.ndarray, stack: Stack, geographic: np.ndarray) -> np.ndarray:
+    """People × N × N. What is missing, such as the distance to a tower without a position, is filled with 0."""
+    spells, traces = observed.spells, observed.traces
+    width = stack.locations.shape[1]
+    links, rhythms, visits = _tally(
+        stack.people,
+        observed.spell_offsets,
+        traces.kind,
+        rank,
+        spells.location,
+        spells.instant,
+        spells.seconds,
+        spells.start,
+        width,
+    )
+    on_towers = (traces.on_towers[stack.people] | ~geographic)[:, None, None]
+    affinity = _alternation(links, visits) * on_towers
+    if geographic.any():
+        affinity = np.maximum(affinity, _nearness(observed, stack) * geographic[:, None, None])
+    # A tower can serve two places, so being linked is not enough: it must also be used at the same hours.
+    affinity *= np.where(on_towers, _likeness_of_rhythm(rhythms, visits), 1)
+    affinity[:, np.arange(width), np.arange(width)] = stack.real
+    return affinity
+
+
+def _nearness(observed: Observed, stack: Stack) -> np.ndarray:
+    vectors = unit_vectors(stack.of(observed.locations.lat), stack.of(observed.locations.lon))
+    vectors = np.nan_to_num(vectors) * stack.real[..., None]
+    squared_chords = 2 - 2 * vectors @ vectors.mT
+    scale = (EARTH_RADIUS_M / reach_m(observed)[stack.people, None, None]) ** 2
+    return np.exp(-np.clip(squared_chords * scale, 0, 50))
+
+
+def _alternation(links: np.ndarray, visits: np.ndarray) -> np.ndarray:
+    """A still phone alternates between the towers of one place, so these have the same partners."""
+    partners = links + links.mT
+    diagonal = np.arange(links.shape[1])
+    partners[:, diagonal, diagonal] = partners.max(axis=2) + CHANCE_LINKS * visits
+    partners = _unit_roots(partners)
+    return partners @ partners.mT
+
+
+def _likeness_of_rhythm(rhythms: np.ndarray, visits: np.ndarray) -> np.ndarray:
+    profiles = _unit_roots(2 * rhythms + np.roll(rhythms, 1, axis=2) + np.roll(rhythms, -1, axis=2))
+    by_chance = 0.5 / np.maximum(visits, 1)  # few visits give a ragged profile
+    difference = np.maximum(1 - profiles @ profiles.mT - by_chance[:, :, None] - by_chance[:, None, :], 0)
+    return np.exp(-((difference / RHYTHM_TOLERANCE) ** 2))
+
+
+def _unit_roots(counts: np.ndarray) -> np.ndarray:
+    """Rows whose dot product is the overlap of two distributions (Bhattacharyya's coefficient)."""
+    return np.sqrt(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-9))
+
+
+@kernel
+def closeness(seconds: float) -> float:
+    """How strongly two sightings this far apart in time suggest that the person did not move."""
+    return 1 / (1 + (seconds / QUICK) ** 2)
+
+
+@kernel
+def _tally(
+    people: np.ndarray,
+    offsets: np.ndarray,
+    kind: np.ndarray,
+    rank: np.ndarray,
+    location: np.ndarray,
+    instant: np.ndarray,
+    seconds: np.ndarray,
+    start: np.ndarray,
+    width: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For the sampled locations: links between them, time by part of the day, and the number of visits.
+
+    In a log, a tower is linked to those seen just before a quick return to it, which a commute never makes.
+    Calls are too few for that, and link their towers by being close in time.
+    """
+    links = np.zeros((len(people), width, width))
+    rhythms, visits = np.zeros((len(people), width, PARTS_OF_DAY)), np.zeros((len(people), width))
+    part = 24 * HOUR // PARTS_OF_DAY
+    for slot in range(len(people)):
+        first, stop = offsets[people[slot]], offsets[people[slot] + 1]
+        for row in range(first, stop):
+            here = rank[location[row]]
+            if here < 0:
+                continue
+            time, end = start[row], start[row] + seconds[row]
+            while time < end:
+                rhythms[slot, here, time // part % PARTS_OF_DAY] += min(end, (time // part + 1) * part) - time
+                time = (time // part + 1) * part
+            # Time counts as a fresh visit only after an hour or so: flapping is not new evidence.
+            visits[slot, here] += min(seconds[row] / QUICK, 1)
+            if row + 1 == stop or location[row + 1] == location[row]:
+                continue
+            back, changes = row + 1, 0
+            if kind[people[slot]] == Kind.CALLS:
+                back, strength = row + 2, closeness(instant[row + 1] - instant[row])
+            else:
+                while back < stop and location[back] != location[row] and changes <= LONGEST_EXCURSION:
+                    changes += location[back] != location[back - 1]
+                    back += 1
+                if back == stop or changes > LONGEST_EXCURSION:
+                    continue
+                strength = closeness(instant[back] - instant[row] - seconds[row]) / changes
+            for between in range(row + 1, back):
+                if rank[location[between]] >= 0 and location[between] != location[between - 1]:
+                    links[slot, here, rank[location[between]]] += strength
+    return links, rhythms, visits

@@ -1,0 +1,192 @@
+"""Regroup input of any size and order into batches of whole people: an external sort by person.
+
+Each chunk is sorted by person and spilled to disk. A batch is a range of user ids, cut from every spill.
+"""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mobility.arrays import DAY, sorted_dictionary
+from mobility.errors import MobilityError
+from mobility.rows import ROW_SCHEMA, Chunk, Source
+
+# A batch is a share of the input within these bounds: enough to keep every core busy, few enough to fit in memory.
+BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 8, 200_000, 750_000
+MARKERS_PER_SPILL = 256
+MOST_REMARKS = 20
+
+
+@dataclass(frozen=True)
+class Spill:
+    """A chunk on disk, and the little that the client needs to know about it."""
+
+    path: Path
+    markers: list[tuple[str, int]]  # user ids at even steps through the rows, with the rows in each step
+    last_user: str
+    columns: list[str]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """Some or all of the input: its rows are on disk, and only summaries are here."""
+
+    spills: list[Spill]
+    observations: int
+    rows_per_day: Counter[int]
+    rejected: Counter[str]
+    remarks: list[str]
+    side_tables: dict[str, pd.DataFrame]
+
+    @staticmethod
+    def join(parts: Sequence["Loaded"]) -> "Loaded":
+        rows_per_day: Counter[int] = Counter()
+        rejected: Counter[str] = Counter()
+        side_tables = defaultdict(list)
+        for part in parts:
+            rows_per_day.update(part.rows_per_day)
+            rejected.update(part.rejected)
+            for name, table in part.side_tables.items():
+                side_tables[name].append(table)
+        return Loaded(
+            spills=[spill for part in parts for spill in part.spills],
+            observations=sum(part.observations for part in parts),
+            rows_per_day=rows_per_day,
+            rejected=rejected,
+            remarks=list(dict.fromkeys(remark for part in parts for remark in part.remarks))[:MOST_REMARKS],
+            side_tables={name: pd.concat(tables, ignore_index=True) for name, tables in side_tables.items()},
+        )
+
+    @property
+    def columns(self) -> set[str]:
+        return {name for spill in self.spills for name in spill.columns}
+
+    def check_not_empty(self) -> None:
+        if not self.observations:
+            raise MobilityError(" ".join(["The input has no usable rows.", *self.remarks]))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The people from `first_user` up to, but not including, `next_user`."""
+
+    number: int
+    first_user: str
+    next_user: str | None
+    spills: list[Path]
+    listed_users: list[str]  # people whom the input names, with or without rows
+
+
+def scatter(source: Source, folder: Path) -> Loaded:
+    """Spill a source's rows into the folder."""
+    return Loaded.join([_load(chunk, folder / f"{uuid4().hex}.arrow") for chunk in source.chunks()])
+
+
+def _load(chunk: Chunk, path: Path) -> Loaded:
+    rows = chunk.rows
+    days = pd.Series(rows["time"].cast(pa.int64()).to_numpy() // DAY).value_counts(sort=False)
+    return Loaded(
+        spills=[_spill(rows, path)] if len(rows) else [],
+        observations=rows["power"].null_count if "power" in rows.column_names else len(rows),
+        rows_per_day=Counter(days.to_dict()),
+        rejected=chunk.rejected,
+        remarks=chunk.remarks,
+        side_tables=chunk.side_tables,
+    )
+
+
+def _spill(rows: pa.Table, path: Path) -> Spill:
+    rows = _with_sorted_ids(rows, "user_id")
+    users = rows["user_id"].chunk(0)
+    person = users.indices.to_numpy()
+    if (person[1:] < person[:-1]).any():
+        order = np.argsort(person.astype(np.min_scalar_type(person.max())), kind="stable")
+        rows, person = rows.take(order), person[order]
+    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, rows.schema) as writer:
+        writer.write_table(rows)
+
+    step = -(-len(rows) // MARKERS_PER_SPILL)
+    return Spill(
+        path=path,
+        markers=[(user, step) for user in users.dictionary.take(person[::step]).to_pylist()],
+        last_user=users.dictionary[-1].as_py(),
+        columns=rows.column_names,
+    )
+
+
+def plan_batches(loaded: Loaded, batch_rows: int | None) -> list[Batch]:
+    """Cut the sorted user ids into ranges of about equal numbers of rows."""
+    spills = loaded.spills
+    listed_users = (
+        loaded.side_tables["attributes"]["user_id"].tolist() if "attributes" in loaded.side_tables else []
+    )
+    markers = sorted(marker for spill in spills for marker in spill.markers)
+    total = sum(rows for _, rows in markers)
+    batch_rows = batch_rows or int(np.clip(total / BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS))
+    starts, rows_so_far, previous = [""], 0, ""
+    for user, rows in markers:
+        if rows_so_far >= batch_rows and user != previous:
+            starts.append(user)
+            rows_so_far = 0
+        rows_so_far += rows
+        previous = user
+
+    def reaches(lowest: str, highest: str, first: str, after: str | None) -> bool:
+        return highest >= first and (after is None or lowest < after)
+
+    return [
+        Batch(
+            number=number,
+            first_user=first,
+            next_user=after,
+            spills=[
+                spill.path for spill in spills if reaches(spill.markers[0][0], spill.last_user, first, after)
+            ],
+            listed_users=[user for user in listed_users if reaches(user, user, first, after)],
+        )
+        for number, (first, after) in enumerate(zip(starts, [*starts[1:], None], strict=True))
+    ]
+
+
+def gather(batch: Batch) -> pa.Table:
+    """A batch's rows, grouped by person and otherwise in file order."""
+    pieces = [_cut(read_spill(path), batch) for path in batch.spills]
+    empty = ROW_SCHEMA.empty_table().select(["user_id", "time", "location_id"])
+    rows = _with_sorted_ids(
+        pa.concat_tables([empty, *pieces], promote_options="default"), "user_id", "location_id"
+    )
+    person = rows["user_id"].chunk(0).indices.to_numpy()
+    return rows.take(np.argsort(person, kind="stable")) if (person[1:] < person[:-1]).any() else rows
+
+
+def read_spill(path: Path) -> pa.Table:
+    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+
+
+def _cut(rows: pa.Table, batch: Batch) -> pa.Table:
+    users = rows["user_id"].chunk(0)
+
+    def first_row(user: str) -> int:
+        code = bisect_left(users.dictionary, user, key=lambda text: text.as_py())
+        return int(np.searchsorted(users.indices.to_numpy(), np.int32(code)))
+
+    start, stop = first_row(batch.first_user), first_row(batch.next_user) if batch.next_user else len(rows)
+    # Trimming the dictionaries, and copying, lets go of the rest of the file.
+    piece = rows.slice(start, stop - start)
+    copied = pa.table([pa.concat_arrays(column.chunks) for column in piece.columns], schema=piece.schema)
+    return _with_sorted_ids(copied, "user_id", "location_id")
+
+
+def _with_sorted_ids(rows: pa.Table, *names: str) -> pa.Table:
+    rows = rows.unify_dictionaries().combine_chunks()
+    for name in set(names) & set(rows.column_names):
+        ids = sorted_dictionary(rows[name].combine_chunks())
+        rows = rows.set_column(rows.column_names.index(name), name, ids)
+    return rows

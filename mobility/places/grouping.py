@@ -1,0 +1,120 @@
+"""Cluster each person's sampled locations: features, PCA, and K-means with an automatic K."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mobility.arrays import filled
+from mobility.cleaning.spells import Observed
+from mobility.clustering import Clusterer
+from mobility.clustering.batch import partition_many
+from mobility.features.pca import principal_components
+from mobility.features.sample import Stack, sample_top, stacks
+from mobility.features.spaces import affinities, choose_spaces
+from mobility.settings import Settings
+
+SAME_PLACE = 0.35  # two locations are better together above this affinity, and apart below it
+OWN_CLUSTER_SHARE = 0.02  # with this much of the time, a location that is like no other is still no outlier
+PATIENCE = 3  # values of K to try beyond the best so far
+CLASSIC_TOP_N = 6
+
+
+@dataclass(frozen=True)
+class Clustered:
+    """Every step for one stack of people, each array with a row per person."""
+
+    stack: Stack
+    scores: np.ndarray  # × N × components
+    explained: np.ndarray  # × components
+    curve: np.ndarray  # × K from 1: higher is better; NaN where not tried
+    labels: np.ndarray  # × N; -1 for an outlier
+
+
+@dataclass(frozen=True)
+class Grouping:
+    space: np.ndarray  # per person
+    rank: np.ndarray  # per location: its rank in the sample, or -1
+    cluster: np.ndarray  # per location: numbered within the person; -1 for an outlier, or if not sampled
+    steps: list[Clustered]
+
+
+def group_locations(observed: Observed, settings: Settings) -> Grouping:
+    space = choose_spaces(observed, settings.space)
+    rank = sample_top(observed, settings.top_n or (CLASSIC_TOP_N if settings.space == "ids" else None))
+    rank[(space == "")[observed.locations.person]] = -1
+    steps = list(_cluster(observed, rank, space, settings))
+    cluster = np.full(len(rank), -1, np.int32)
+    for step in steps:
+        cluster[step.stack.locations[step.stack.real]] = step.labels[step.stack.real]
+    return Grouping(space, rank, cluster, steps)
+
+
+def _cluster(
+    observed: Observed, rank: np.ndarray, space: np.ndarray, settings: Settings
+) -> Iterator[Clustered]:
+    for stack in stacks(observed.locations.person, rank, space != ""):
+        seconds = stack.of(observed.locations.seconds + 1)
+        share = seconds / seconds.sum(axis=1, keepdims=True)
+        weights = np.sqrt(share)  # plain shares would let a home's towers drown every other place
+        if settings.space == "ids":
+            yield _on_the_id_plane(observed, stack, weights, settings)
+            continue
+        affinity = affinities(observed, rank, stack, space[stack.people] == "geo")
+        scores, explained = principal_components(affinity, weights)
+        # What each pair adds to a partition by being in the same cluster.
+        gain = (
+            (affinity - SAME_PLACE)
+            * weights[:, :, None]
+            * weights[:, None, :]
+            * (1 - np.eye(weights.shape[1]))
+        )
+        notable = share >= OWN_CLUSTER_SHARE
+        labels, curve = _search_k(scores, weights, gain, (gain > 0).any(axis=2) | notable, settings)
+        belongs = (gain * _together(labels)).sum(axis=2) >= 0
+        yield Clustered(stack, scores, explained, curve, np.where(belongs, labels, -1))
+
+
+def _search_k(
+    scores: np.ndarray, weights: np.ndarray, gain: np.ndarray, taking_part: np.ndarray, settings: Settings
+) -> tuple[np.ndarray, np.ndarray]:
+    """Try K = 1, 2, … for everyone in step, and keep the partition that agrees best with the affinities."""
+    sizes = taking_part.sum(axis=1)
+    points, point_weights, offsets = scores[taking_part], weights[taking_part], np.append(0, np.cumsum(sizes))
+    best, best_k = np.full(weights.shape, -1, np.int32), np.zeros(len(sizes), int)
+    curve, highest = np.full(weights.shape, np.nan), np.full(len(sizes), -np.inf)
+    ideal = np.maximum(np.maximum(gain, 0).sum(axis=(1, 2)), 1e-12)
+    for k in range(1, sizes.max() + 1):
+        if settings.k:
+            searching = k == np.minimum(settings.k, sizes)
+        else:
+            searching = (k <= sizes) & (k <= best_k + PATIENCE) & (highest < 0.9999)
+        people = np.flatnonzero(searching)
+        if not len(people):
+            continue
+        labels = np.full(weights.shape, -1, np.int32)
+        labels[taking_part] = partition_many(
+            points, point_weights, offsets, k * searching, method=settings.method
+        )
+        agreement = np.einsum("pij,pij->p", gain[people], _together(labels[people]))
+        curve[people, k - 1] = 1 + (agreement - ideal[people]) / ideal[people]
+        improved = people[curve[people, k - 1] > highest[people]]
+        best[improved], best_k[improved], highest[improved] = labels[improved], k, curve[improved, k - 1]
+    return best, curve
+
+
+def _together(labels: np.ndarray) -> np.ndarray:
+    return (labels[:, :, None] == labels[:, None, :]) & (labels >= 0)[:, :, None]
+
+
+def _on_the_id_plane(observed: Observed, stack: Stack, weights: np.ndarray, settings: Settings) -> Clustered:
+    """The classic analysis: area id against cell id, with the general choice of K."""
+    plane = [filled(observed.ids[name], 0)[observed.locations.code] for name in ("area", "cell")]
+    scores, explained = principal_components(np.stack([stack.of(axis) for axis in plane], axis=-1), weights)
+    labels, curve = np.full(weights.shape, -1, np.int32), np.full(weights.shape, np.nan)
+    for person, real in enumerate(stack.real):
+        model = Clusterer(settings.k or "auto", method=settings.method)
+        labels[person, real] = model.fit_predict(scores[person, real], sample_weight=weights[person, real])
+        if model.choice_:
+            curve[person, np.array(model.choice_.ks) - 1] = model.choice_.scores
+    return Clustered(stack, scores, explained, curve, labels)

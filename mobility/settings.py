@@ -1,0 +1,26 @@
+"""The choices that a run is made with."""
+
+from dataclasses import dataclass
+
+from mobility.clustering.names import ETL_METHODS
+from mobility.errors import MobilityError
+
+SPACES = ("auto", "handover", "geo", "ids")
+MAX_TOP_N = 500  # every pair of sampled locations is compared
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    tz: str | None = None
+    top_n: int | None = None  # None: as many as cover nearly all of a person's time
+    k: int | None = None  # None: chosen for each person
+    space: str = "auto"
+    method: str = "kmeans"
+
+    def __post_init__(self) -> None:
+        for name, value, choices in (("space", self.space, SPACES), ("method", self.method, ETL_METHODS)):
+            if value not in choices:
+                raise MobilityError(f"Unknown {name} {value!r}. Choose from: {', '.join(choices)}.")
+        for name, number in (("top-n", self.top_n), ("k", self.k)):
+            if number is not None and not 1 <= number <= MAX_TOP_N:
+                raise MobilityError(f"{name} must be from 1 to {MAX_TOP_N}, not {number}.")
