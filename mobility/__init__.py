@@ -13,6 +13,7 @@ _MODULE_OF = {
     "cluster": "mobility.table_clustering",
     "etl": "mobility.pipeline",
     "evaluate": "mobility.evaluation",
+    "explain": "mobility.explanation",
     "open_result": "mobility.store",
     "report": "mobility.reports",
     "simulate": "mobility.simulation",

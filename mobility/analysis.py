@@ -20,6 +20,7 @@ from mobility.settings import Settings
 @dataclass(frozen=True)
 class Analysis:
     records: Records
+    power_log: Records
     observed: Observed
     gaps: Counter[str]
     grouping: Grouping
@@ -34,11 +35,11 @@ def analyse_people(records: Records, renumbered: pd.DataFrame, settings: Setting
     grouping = group_locations(observed, settings)
     candidates = find_candidates(observed, grouping)
     whereabouts = find_stays(observed, candidates, decode(observed, candidates))
-    records = records[records.power == OBSERVATION]
+    records, power_log = records[records.power == OBSERVATION], records[records.power != OBSERVATION]
     people = _people(records, observed)
     roles = assign_roles(people, whereabouts.places, whereabouts.stays)
     measures = measure(people, whereabouts.places, whereabouts.stays, roles)
-    return Analysis(records, observed, gaps, grouping, whereabouts, people, roles, measures)
+    return Analysis(records, power_log, observed, gaps, grouping, whereabouts, people, roles, measures)
 
 
 def _people(records: Records, observed: Observed) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from mobility.analysis import Analysis
 from mobility.arrays import HOUR, offsets_of
-from mobility.cleaning.records import NO_END, NO_OFFSET, Records
+from mobility.cleaning.records import NO_END, NO_OFFSET, SWITCHED_ON, Records
 from mobility.kinds import Kind
 
 KIND_NAMES = pa.array([kind.name.lower().replace("_", " ") for kind in Kind])
@@ -24,13 +24,13 @@ def result_tables(analysis: Analysis) -> dict[str, pa.Table]:
         "locations": _locations,
         "moves": _moves,
     }
-    return {"records": _records(analysis.records)} | {
+    return {"records": _records(analysis.records), "power": _power(analysis.power_log)} | {
         name: build(analysis, place_ids) for name, build in builders.items()
     }
 
 
 def _records(records: Records) -> pa.Table:
-    code = _known(records.code, -1)
+    code, has_end = _known(records.code, -1), records.end_time != NO_END
     return pa.table(
         {
             "user_id": _ids(records.person, records.user_ids),
@@ -42,7 +42,21 @@ def _records(records: Records) -> pa.Table:
             "cell": records.location_ids["cell"].take(code),
             "lat": _numbers(records.lat),
             "lon": _numbers(records.lon),
-            "end": _times(records.end_time, records.end_time != NO_END),
+            "end": _times(records.end_time, has_end),
+            "end_utc_offset": _offsets(
+                records.end_time - records.end, has_end & (records.utc_offset != NO_OFFSET)
+            ),
+        }
+    )
+
+
+def _power(log: Records) -> pa.Table:
+    return pa.table(
+        {
+            "user_id": _ids(log.person, log.user_ids),
+            "time": _times(log.time),
+            "utc_offset": _offsets(log.utc_offset, log.utc_offset != NO_OFFSET),
+            "on": log.power == SWITCHED_ON,
         }
     )
 

@@ -26,8 +26,12 @@ def study_start(rows_per_day: Counter[int]) -> int:
     return int(days[after_silence & few_before][-1] - 1) * DAY  # a day's room for time zones
 
 
-def reset_clock_rows(offsets: np.ndarray, time: np.ndarray, is_stop: np.ndarray, start: int) -> np.ndarray:
+def reset_clock_rows(
+    offsets: np.ndarray, time: np.ndarray, is_stop: np.ndarray, start: int | None
+) -> np.ndarray:
     reset = np.zeros(len(time), bool)
+    if start is None:
+        return reset
     early = np.flatnonzero((time < start) & ~is_stop)
     for person in np.unique(np.searchsorted(offsets, early, side="right") - 1):
         first = offsets[person]

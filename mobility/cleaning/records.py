@@ -44,7 +44,7 @@ class Records(Columns):
         return (self.code >= 0) | ~np.isnan(self.lat)
 
 
-def clean(rows: pa.Table, listed_users: Sequence[str], study_start: int) -> tuple[Records, Counter[str]]:
+def clean(rows: pa.Table, listed_users: Sequence[str], study_start: int | None) -> tuple[Records, Counter[str]]:
     """Sort the rows and drop the bad ones, counting each kind."""
     records = _in_order(_as_records(rows, listed_users))
     dropped: Counter[str] = Counter()

@@ -28,6 +28,7 @@ class Clustered:
     scores: np.ndarray  # × N × components
     explained: np.ndarray  # × components
     curve: np.ndarray  # × K from 1: higher is better; NaN where not tried
+    k: np.ndarray
     labels: np.ndarray  # × N; -1 for an outlier
 
 
@@ -70,14 +71,14 @@ def _cluster(
             * (1 - np.eye(weights.shape[1]))
         )
         notable = share >= OWN_CLUSTER_SHARE
-        labels, curve = _search_k(scores, weights, gain, (gain > 0).any(axis=2) | notable, settings)
+        curve, k, labels = _search_k(scores, weights, gain, (gain > 0).any(axis=2) | notable, settings)
         belongs = (gain * _together(labels)).sum(axis=2) >= 0
-        yield Clustered(stack, scores, explained, curve, np.where(belongs, labels, -1))
+        yield Clustered(stack, scores, explained, curve, k, np.where(belongs, labels, -1))
 
 
 def _search_k(
     scores: np.ndarray, weights: np.ndarray, gain: np.ndarray, taking_part: np.ndarray, settings: Settings
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Try K = 1, 2, … for everyone in step, and keep the partition that agrees best with the affinities."""
     sizes = taking_part.sum(axis=1)
     points, point_weights, offsets = scores[taking_part], weights[taking_part], np.append(0, np.cumsum(sizes))
@@ -100,7 +101,7 @@ def _search_k(
         curve[people, k - 1] = 1 + (agreement - ideal[people]) / ideal[people]
         improved = people[curve[people, k - 1] > highest[people]]
         best[improved], best_k[improved], highest[improved] = labels[improved], k, curve[improved, k - 1]
-    return best, curve
+    return curve, best_k, best
 
 
 def _together(labels: np.ndarray) -> np.ndarray:
@@ -117,4 +118,4 @@ def _on_the_id_plane(observed: Observed, stack: Stack, weights: np.ndarray, sett
         labels[person, real] = model.fit_predict(scores[person, real], sample_weight=weights[person, real])
         if model.choice_:
             curve[person, np.array(model.choice_.ks) - 1] = model.choice_.scores
-    return Clustered(stack, scores, explained, curve, labels)
+    return Clustered(stack, scores, explained, curve, labels.max(axis=1) + 1, labels)
