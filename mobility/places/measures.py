@@ -3,27 +3,167 @@
 import numpy as np
 import pandas as pd
 
+from mobility.arrays import DAY, HOUR, MINUTE
+from mobility.compiled import kernel
+from mobility.geo import centres, distance_m
+from mobility.kinds import Kind
 from mobility.places.roles import Roles
+from mobility.places.roles.model import HOME, OTHER, ROLES, WORK
 
-# Arrivals and departures are hours of the clock: 8.5 is 08:30.
-COLUMNS = (
-    "home_hours_per_day",
-    "work_hours_per_day",
-    "home_departure_hour",
-    "work_arrival_hour",
-    "work_departure_hour",
-    "home_arrival_hour",
-    "commute_minutes",
-    "commute_km",
-    "radius_of_gyration_km",
-    "entropy_bits",
-    "coverage",
-)
+LONGEST_JOURNEY = 2 * HOUR
+LONGEST_HOLE = 16 * HOUR
+HOLE_WEIGHT = 0.01  # so little that a hole only matters at hours that are hardly ever observed
+FEWEST_COMMUTES = 3
+LONGEST_SPELL_HOURS = 16
+# A usual spell fills this much of its hours, and this many times as much of them as of the other hours.
+LEAST_LEVEL, LEAST_CONTRAST = 0.15, 4
 
 
 def measure(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, roles: Roles) -> pd.DataFrame:
-    """A row per person; what is unknown is null."""
-    measures = pd.DataFrame(np.nan, people.index, COLUMNS)
-    observed = np.bincount(stays["person"], stays["seconds"], len(people))
-    measures["coverage"] = (observed / (people["last_seen"] - people["first_seen"])).clip(upper=1)
-    return measures
+    """A row per person; what is unknown is null. An `_hour` is of the clock: 8.5 is 08:30."""
+    person = places["person"].to_numpy()
+    seconds = np.bincount(stays["place"], stays["seconds"], len(places))
+    observed = np.bincount(person, seconds, len(people))
+    share = seconds / np.maximum(observed, 1)[person]
+    role = roles.places["role"].cat.codes.to_numpy()[stays["place"].to_numpy()]
+    # Between two calls anything may have happened, so calls show no journeys.
+    shows_journeys = people["kind"].to_numpy() != Kind.CALLS
+    span = people["last_seen"] - people["first_seen"]
+    entropy = np.bincount(person, share * np.log2(1 / np.where(share > 0, share, 1)), len(people))
+    return pd.DataFrame(
+        {
+            **_daily_round(stays, role, shows_journeys, roles),
+            "commute_minutes": _commute_minutes(stays, role, shows_journeys),
+            "commute_km": _commute_km(places, roles),
+            "radius_of_gyration_km": _radius_of_gyration_km(places, share, len(people)),
+            "entropy_bits": np.where(observed > 0, entropy, np.nan),
+            "coverage": (observed / span.where(span > 0)).clip(upper=1),
+        },
+        people.index,
+    )
+
+
+def _daily_round(
+    stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.ndarray, roles: Roles
+) -> dict[str, np.ndarray]:
+    """From the average day: each role's share of each hour of the clock, days off included."""
+    seconds = np.zeros((len(shows_journeys), len(ROLES), 24))
+    columns = (stays[name].to_numpy(np.int64, copy=True) for name in ("person", "place", "start", "end"))
+    _add_up_by_hour(*columns, role, shows_journeys, seconds)
+    seen = seconds.sum(axis=1)
+    shares = seconds / np.where(seen > 0, seen, np.nan)[:, None]
+    for code in (HOME, WORK):
+        shares[roles.people[ROLES[code]].to_numpy() < 0, code] = np.nan
+    leaves_home, comes_home = _usual_spell(1 - shares[:, HOME], seen)
+    starts_work, ends_work = _usual_spell(shares[:, WORK], seen)
+    return {
+        "home_hours_per_day": shares[:, HOME].sum(axis=1),
+        "work_hours_per_day": shares[:, WORK].sum(axis=1),
+        "home_departure_hour": leaves_home,
+        "work_arrival_hour": starts_work,
+        "work_departure_hour": ends_work,
+        "home_arrival_hour": comes_home,
+    }
+
+
+@kernel
+def _add_up_by_hour(
+    person: np.ndarray,
+    place: np.ndarray,
+    start: np.ndarray,
+    end: np.ndarray,
+    role: np.ndarray,
+    shows_journeys: np.ndarray,
+    seconds: np.ndarray,
+) -> None:
+    """Stays count in full and journeys as other. Each half of a hole goes to the stay beside it."""
+
+    def add(who: int, where: int, since: int, until: int, weight: float) -> None:
+        hour = since % DAY // HOUR
+        while since < until:
+            step = min(HOUR - since % HOUR, until - since)
+            seconds[who, where, hour] += step * weight
+            since, hour = since + step, (hour + 1) % 24
+
+    for stay in range(len(person)):
+        who = person[stay]
+        add(who, role[stay], start[stay], end[stay], 1.0)
+        if stay == 0 or person[stay - 1] != who:
+            continue
+        left, arrived = end[stay - 1], start[stay]
+        if shows_journeys[who] and place[stay - 1] != place[stay] and arrived - left <= LONGEST_JOURNEY:
+            add(who, OTHER, left, arrived, 1.0)
+        elif arrived - left <= LONGEST_HOLE:
+            add(who, role[stay - 1], left, (left + arrived) // 2, HOLE_WEIGHT)
+            add(who, role[stay], (left + arrived) // 2, arrived, HOLE_WEIGHT)
+
+
+def _usual_spell(share: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The hours at which a share of the average day rises and falls; NaN if it has no clear spell."""
+    spells = np.full((2, len(share)), np.nan)
+    _fit_spells(np.tile(np.nan_to_num(share), 2), np.tile(seen, 2), spells)
+    return spells % 24
+
+
+@kernel
+def _fit_spells(share: np.ndarray, seen: np.ndarray, spells: np.ndarray) -> None:
+    """Split the clock into the high and the low stretch that differ most. Rows hold the day twice over."""
+    for person in range(len(share)):
+        level, weight = share[person], seen[person]
+        all_here, all_seen = 0.0, 0.0
+        for hour in range(24):
+            all_here += level[hour] * weight[hour]
+            all_seen += weight[hour]
+        if all_here == 0:
+            continue
+        mean, best, first, last, high, low = all_here / all_seen, 0.0, 0, 0, 0.0, 0.0
+        for opening in range(1, 25):
+            here, watched = 0.0, 0.0
+            for closing in range(opening, opening + LONGEST_SPELL_HOURS):
+                here += level[closing] * weight[closing]
+                watched += weight[closing]
+                excess, spread = here - mean * watched, watched * (all_seen - watched)
+                if excess > 0 and excess * excess > best * spread:
+                    best, first, last = excess * excess / spread, opening, closing
+                    high, low = here / watched, (all_here - here) / (all_seen - watched)
+        if high < max(LEAST_LEVEL, LEAST_CONTRAST * low):
+            continue
+        # The hours on either side of an edge place it within the hour, by how full they are.
+        top = max(level[first], level[first + 1], level[first + 2])
+        spells[0, person] = first + 1 - (level[first - 1] + level[first]) / top
+        top = max(level[last], level[last - 1], level[(last + 22) % 24])
+        spells[1, person] = last + (level[last] + level[last + 1]) / top
+
+
+def _commute_minutes(stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.ndarray) -> pd.Series:
+    """The median time from leaving a home to reaching work, stops on the way included."""
+    person, start, end = (stays[name].to_numpy() for name in ("person", "start", "end"))
+    ends = np.flatnonzero((role != OTHER) & shows_journeys[person])
+    left, reached = ends[:-1], ends[1:]
+    seconds = start[reached] - end[left]
+    is_commute = (role[left] == HOME) & (role[reached] == WORK) & (person[left] == person[reached])
+    is_commute &= seconds <= LONGEST_JOURNEY
+    minutes = (
+        pd.Series(seconds[is_commute] / MINUTE).groupby(person[left[is_commute]]).agg(["median", "size"])
+    )
+    # A median of nothing means that the records are too coarse to show the journey.
+    return minutes["median"].where((minutes["size"] >= FEWEST_COMMUTES) & (minutes["median"] > 0))
+
+
+def _commute_km(places: pd.DataFrame, roles: Roles) -> np.ndarray:
+    """The straight line from the main home to the main work place, if they were in use at the same time."""
+    table = places[["lat", "lon"]].join(roles.places[["role_from", "role_until"]])
+    home, work = (table.reindex(roles.people[role]).reset_index(drop=True) for role in ("home", "work"))
+    together = (home["role_from"] < work["role_until"]) & (work["role_from"] < home["role_until"])
+    return np.where(together, distance_m(home["lat"], home["lon"], work["lat"], work["lon"]) / 1000, np.nan)
+
+
+def _radius_of_gyration_km(places: pd.DataFrame, share: np.ndarray, people: int) -> np.ndarray:
+    """Weighted by time, for people who spend at least half of it at places with coordinates."""
+    located = places["lat"].notna().to_numpy()
+    person, lat, lon = (places[name].to_numpy()[located] for name in ("person", "lat", "lon"))
+    share = share[located]
+    centre_lat, centre_lon = centres(person, lat, lon, share, people)
+    km = distance_m(lat, lon, centre_lat[person], centre_lon[person]) / 1000
+    known = np.bincount(person, share, people)
+    return np.sqrt(np.bincount(person, share * km**2, people) / np.where(known >= 0.5, known, np.nan))

@@ -5,47 +5,73 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-ROLES = ("home", "work", "other")
+from mobility.places.roles.model import HOME, OTHER, ROLES, WORK, Weights, fitted_weights, role_chances
+from mobility.places.roles.moves import find_moves
+from mobility.places.roles.rhythm import Rhythms, describe
+from mobility.places.roles.wording import evidence, notes
+
+FEWEST_DAYS = 1.25  # no role is given on less
+DOUBTFUL = 0.45  # the most confidence in a home that was never seen after dark
 
 
-@dataclass
+@dataclass(frozen=True)
 class Roles:
     places: pd.DataFrame  # role, confidence, evidence, role_from, role_until
-    people: pd.DataFrame  # home, work (the main place's number, or -1), note
+    people: pd.DataFrame  # home, work (the main place's number, or -1), note (why one is missing)
     moves: pd.DataFrame  # person, role, from_place, to_place, date
 
 
-def assign_roles(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -> Roles:
-    person = places["person"].to_numpy()
-    hours = np.bincount(stays["place"], stays["seconds"] / 3600, len(places))
-    order = np.lexsort((-hours, person))
-    rank = np.empty(len(places), int)
-    rank[order] = np.arange(len(places)) - np.searchsorted(person, person)
-    code = np.minimum(rank, 2)
-    main = np.full((2, len(people)), -1, np.int32)
-    labelled = np.flatnonzero(code < 2)
-    main[code[labelled], person[labelled]] = labelled
-    span = stays.groupby("place").agg(start=("start", "min"), end=("end", "max"))
-    span = span.astype("datetime64[s]").reindex(labelled)
+def assign_roles(
+    people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, *, weights: Weights | None = None
+) -> Roles:
+    """Judge each person's places from that person's stays alone."""
+    rhythms = describe(people, places, stays)
+    candidates = rhythms.candidates
+    too_short = rhythms.days_watched < FEWEST_DAYS
+    chosen, chance = _choose(rhythms, role_chances(candidates, weights or fitted_weights()), too_short)
+
+    role, confidence = np.full(len(places), OTHER), np.ones(len(places))
+    role[candidates.index], confidence[candidates.index] = chosen, chance
+    # A short trace may not be typical: two days allow 0.25, a week 0.8, three weeks 0.97.
+    ceiling = rhythms.days_watched**2 / (rhythms.days_watched**2 + 12)
+    labelled = candidates.assign(role=chosen)[chosen != OTHER]
+    seen = people[["first_seen", "last_seen"]].to_numpy()[labelled["person"]].T
+    labelled[["start", "end"]] = np.clip(labelled[["start", "end"]].to_numpy().T, *seen).T
+
+    home, work = (_main_places(labelled[labelled["role"] == each], len(people)) for each in (HOME, WORK))
     return Roles(
         pd.DataFrame(
             {
-                "role": pd.Categorical.from_codes(code, ROLES),
-                "confidence": 0.5,
-                "evidence": pd.Series("among the two most visited places", labelled, "str"),
-                "role_from": span["start"],
-                "role_until": span["end"],
+                "role": pd.Categorical.from_codes(role, ROLES),
+                "confidence": np.minimum(confidence, ceiling[places["person"]]),
+                "evidence": evidence(labelled),
+                "role_from": labelled["start"].astype("datetime64[s]"),
+                "role_until": labelled["end"].astype("datetime64[s]"),
             },
             places.index,
         ),
-        pd.DataFrame({"home": main[0], "work": main[1], "note": pd.Series(None, people.index, "str")}),
-        pd.DataFrame(
-            {
-                "person": np.empty(0, np.int32),
-                "role": pd.Categorical([], ROLES),
-                "from_place": np.empty(0, np.int32),
-                "to_place": np.empty(0, np.int32),
-                "date": np.empty(0, "datetime64[s]"),
-            }
-        ),
+        pd.DataFrame({"home": home, "work": work, "note": notes(people, rhythms, too_short, home, work)}),
+        find_moves(labelled),
     )
+
+
+def _choose(rhythms: Rhythms, chances: np.ndarray, too_short: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each candidate's role, and the probability that it is right."""
+    candidates = rhythms.candidates
+    person = candidates["person"].to_numpy()
+    role = np.where(too_short[person], OTHER, chances.argmax(axis=1))
+
+    # Seen by day alone, an office looks like a home, unless weekends are spent here and work is elsewhere.
+    in_doubt = (role == HOME) & ~rhythms.seen_after_dark[person]
+    works = np.isin(person, person[role == WORK])
+    role[in_doubt & ~(works & (candidates["weekend_days"].to_numpy() > 0))] = OTHER
+    chance = chances[np.arange(len(role)), role]
+    return role, np.where(in_doubt, np.minimum(chance, DOUBTFUL), chance)
+
+
+def _main_places(labelled: pd.DataFrame, people: int) -> np.ndarray:
+    """Each person's place with the most hours, or of two with the same hours the later one; else -1."""
+    labelled = labelled.sort_values(["hours", "end"])
+    main = np.full(people, -1, np.int32)
+    main[labelled["person"].to_numpy()] = labelled.index
+    return main

@@ -1,0 +1,81 @@
+"""The evidence for a role, and the reason for a missing one, in words that a report can print."""
+
+import numpy as np
+import pandas as pd
+
+from mobility.kinds import Kind
+from mobility.places.roles.model import HOME
+from mobility.places.roles.rhythm import DARK_HOURS, Rhythms
+
+MOSTLY = 0.7
+
+
+def evidence(labelled: pd.DataFrame) -> pd.Series:
+    """The counts are of the period in which each place was in use."""
+    is_home = labelled["role"].to_numpy() == HOME
+    words = np.empty(len(labelled), object)
+    for rows, write, names in (
+        (is_home, _home, ("nights", "nights_seen", "bedside_days")),
+        (~is_home, _work, ("weekend_days", "weekend_days_seen", "in_office_hours", "in_night_hours")),
+    ):
+        columns = (
+            labelled[name].to_numpy()[rows].tolist()
+            for name in ("days", "period_days", "plain_share", *names)
+        )
+        words[rows] = list(map(write, *columns))
+    return pd.Series(words, labelled.index, "str")
+
+
+def _home(days: int, days_seen: int, share: float, nights: int, nights_seen: int, bedside_days: int) -> str:
+    time = f"{share:.0%} of observed time"
+    if nights_seen >= days_seen / 2:
+        return f"Here on {nights} of {nights_seen} observed nights and {days} of {days_seen} days; {time}."
+    bedside = f", early or late in the day on {bedside_days}" if bedside_days else ""
+    return f"Here on {days} of {days_seen} observed days{bedside}; {time}. Few nights were observed."
+
+
+def _work(
+    days: int, days_seen: int, share: float, weekend: int, weekend_seen: int, by_day: float, by_night: float
+) -> str:
+    when = (
+        ", mostly between 09:00 and 17:00"
+        if by_day > MOSTLY
+        else ", mostly at night"
+        if by_night > MOSTLY
+        else ""
+    )
+    weekends = f" and {weekend} of {weekend_seen} weekend days" if weekend_seen else ""
+    return (
+        f"Here on {days - weekend} of {days_seen - weekend_seen} observed weekdays{weekends}{when}; "
+        f"{share:.0%} of observed time."
+    )
+
+
+def notes(
+    people: pd.DataFrame, rhythms: Rhythms, too_short: np.ndarray, home: np.ndarray, work: np.ndarray
+) -> pd.Series:
+    """The first reason that applies to each person who lacks a home or a work place."""
+    records = people["records"].to_numpy()
+    never_stops = ~np.isin(people.index, rhythms.candidates["person"])
+    days_at_home = rhythms.candidates["office"].reindex(home).to_numpy() > MOSTLY
+    by_towers = np.isin(people["kind"], [Kind.TOWER_LOG, Kind.CALLS])
+    dusk, dawn = DARK_HOURS
+    reasons = {
+        "No usable records.": records == 0,
+        "Only one record.": records == 1,
+        "Never stays long at any one place.": never_stops,
+        "Observed for about a day or less, which is too little to show a routine.": too_short,
+        f"No home found: hardly ever seen between {dusk:02}:00 and {dawn:02}:00, and by day alone a home "
+        "cannot be told from a work place.": (home < 0) & ~rhythms.seen_after_dark,
+        "No home or work place found: no place is used regularly for long enough.": (home < 0) & (work < 0),
+        "No home found: no place is lived in for long enough.": home < 0,
+        "No work place found: the days are spent at home, or on the same towers as home, so work there "
+        "cannot be told from no job.": (work < 0) & days_at_home & by_towers,
+        "No work place found: the days are spent at home, so work there cannot be told from no job.": (
+            work < 0
+        )
+        & days_at_home,
+        "No work place found: no place away from home has long, regular visits.": work < 0,
+    }
+    first = np.select(list(reasons.values()), list(range(len(reasons))), -1)
+    return pd.Series(pd.Categorical.from_codes(first, list(reasons)), dtype="str")
