@@ -21,9 +21,7 @@ def simulate(
     ] = None,
 ) -> None:
     """Write made-up people's traces, with their true homes and work places beside them."""
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from mobility.commands.console import progress_bar
     from mobility.simulation import LIVES, Simulation, save, simulate_in_slices
 
     if coordinates and out.suffix.lower() == ".mat":
@@ -37,14 +35,13 @@ def simulate(
         per_day=per_day,
         coordinates=coordinates,
     )
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Simulating", total=people)
+    with progress_bar() as progress:
 
         def counted() -> Iterator[Simulation]:
+            progress("Simulating", done := 0, people)
             for part in slices:
                 yield part
-                progress.advance(task, len(part.people))
+                progress("Simulating", done := done + len(part.people), people)
 
         truth = save(counted(), out)
     typer.echo(f"Wrote {out} (simulated; people: {people:,}, days: {days:,}) and its truth, {truth}.")

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pyarrow.parquet
 
 from mobility.errors import MobilityError
 from mobility.simulation.mat import write_mat
+from mobility.table_files import check_output, replacing
 
 FORMATS = (".mat", ".csv", ".parquet")
 
@@ -40,24 +40,26 @@ def join(slices: list[Simulation]) -> Simulation:
 def save(slices: Iterable[Simulation], path: str | Path) -> Path:
     """`Simulation.save` for slices of people. A table is written one slice at a time."""
     path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix not in FORMATS:
-        raise MobilityError(f"Cannot write {path.name!r}: the name must end in {', '.join(FORMATS)}.")
+    check_output(path, suffixes=FORMATS)
     truth_path = path.with_suffix(".truth.csv")
-    if path.exists() and not truth_path.exists():
-        raise MobilityError(f"{path} exists and has no {truth_path.name} beside it, so it may be real data.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".simulating-") as folder:
-        draft, truth_draft = Path(folder, path.name), Path(folder, truth_path.name)
-        if suffix == ".mat":
+    if (path.exists() or truth_path.exists()) and not _is_simulated_truth(truth_path):
+        taken = path if path.exists() else truth_path
+        raise MobilityError(f"{taken} exists and is not from an earlier simulation. Choose another name.")
+    with replacing(path) as draft, replacing(truth_path) as truth_draft:
+        if draft.suffix == ".mat":
             whole = join(list(slices))
             write_mat(draft, **vars(whole))
             _write_tables([[whole.truth]], [truth_draft])
         else:
             _write_tables(([part.records, part.truth] for part in slices), [draft, truth_draft])
-        truth_draft.replace(truth_path)
-        draft.replace(path)
     return truth_path
+
+
+def _is_simulated_truth(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.readline().endswith(b'"lat","lon","first_seen","last_seen"\n')
 
 
 def _write_tables(slices: Iterable[list[pd.DataFrame]], paths: list[Path]) -> None:
@@ -68,7 +70,7 @@ def _write_tables(slices: Iterable[list[pd.DataFrame]], paths: list[Path]) -> No
             for path, frame in zip(paths, frames, strict=True):
                 table = pa.table(frame).replace_schema_metadata({b"simulated": b"true"})
                 if path not in writers:
-                    is_csv = path.suffix.lower() == ".csv"
+                    is_csv = path.suffix == ".csv"
                     writer = pyarrow.csv.CSVWriter if is_csv else pyarrow.parquet.ParquetWriter
                     writers[path] = stack.enter_context(writer(path, table.schema))
                 writers[path].write_table(table)

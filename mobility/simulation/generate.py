@@ -20,7 +20,7 @@ from mobility.simulation.truth import people_table, truth_table, visits_table
 KINDS = ("towers", "calls", "gps", "stops")
 ROWS_A_DAY = {"calls": 5, "gps": 288}
 MOST_DAYS = 3_660
-SLICE_SIZE = 4_000_000  # quarter hours, or rows if there are more of them
+SLICE_SIZE = 1_000_000  # quarter hours, or rows if there are more of them
 
 
 def simulate(*, people: int = 24, days: int = 120, seed: int = 0, **options: Any) -> Simulation:

@@ -48,14 +48,14 @@ def _shifts(diary: Diary, people: People) -> Shifts:
     """The main job. Each life departs from an office week in its days, its start or its length."""
     habit, living, weekday = diary.habit, people.living, diary.weekday
     week = (diary.day + 7 * habit(0, 6).astype(int)) // 7
-    crew_cycle = (diary.day + habit(0, 8).astype(int)) % 8 < 4  # four days on, four off
+    crew_day = diary.day + habit(0, 32).astype(int)
     long_shifts = living("night_shift", "rotating_shifts") & (habit(0, 1) < 0.3)
     timetable = diary.rng.random((2, diary.people, 7))[:, :, weekday]
 
     when = _by_case(
         (weekday < 5) | ((weekday == 5) & diary.chance(habit(-0.5, 0.4))),
         (living("no_job"), False),
-        (long_shifts, crew_cycle),
+        (long_shifts, crew_day % 8 < 4),  # four days on, four off
         (living("night_shift", "rotating_shifts") & (habit(0, 1) < 0.5), diary.weekly(habit(4, 6))),
         (living("friday_weekend"), (weekday < 4) | (weekday == 6)),
         (living("hybrid"), diary.weekly(habit(2, 4), among=5) ^ ((weekday < 5) & diary.chance(0.06))),
@@ -66,7 +66,7 @@ def _shifts(diary: Diary, people: People) -> Shifts:
         (habit(6, 10) + habit(7, 11)) / 2,
         (living("night_shift") & long_shifts, habit(18, 20)),
         (living("night_shift"), habit(20.5, 24)),
-        (long_shifts, habit(6, 8) + 12 * ((diary.day + habit(0, 16)) // 16 % 2)),
+        (long_shifts, habit(6, 8) + 12 * (crew_day // 16 % 2)),
         (living("rotating_shifts"), habit(5, 7.5) + 8 * (week // habit(1, 2.5).astype(int) % 3)),
         (living("student"), habit(8, 10.5) + 4 * timetable[0]),
         (living("part_time"), habit(7, 17)),
@@ -155,7 +155,6 @@ def _go_on_holiday(diary: Diary, people: People) -> None:
         np.where(people.living("holiday"), habit(7, 19), habit(-8, 6)).clip(0, diary.days / 6).astype(int)
     )
     day = diary.day - (habit(0.05, 0.8) * diary.days).astype(int)
-    # From the small hours, so that no shift is cut short by a flight.
     diary.enter(Place.HOTEL, when=(day == 0) & (length > 1), start=6, hours=24 * length + habit(12, 16))
     on_the_beach = (day > 0) & (day < length) & diary.chance(0.75)
     diary.enter(Place.BEACH, when=on_the_beach, start=diary.daily(9, 13), hours=diary.daily(2, 7))

@@ -96,7 +96,7 @@ def _disorder(rng: np.random.Generator, locs: np.ndarray, subject: int) -> np.nd
 
 
 def _cellnames(towers: pd.DataFrame, person: Any) -> np.ndarray:
-    typed = [f"Home, {person.neighbourhood}", "Other home", person.employer, "Other office"]
+    typed = [f"Home, {person.neighbourhood}", "Other home", f"Work, {person.employer}", "Other office"]
     names = np.array([person.carrier + typed[place] for place in towers.place], object)
     return np.column_stack([_tower_numbers(towers).astype(object), names])
 

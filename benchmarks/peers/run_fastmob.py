@@ -1,0 +1,29 @@
+"""Homes and work places by fastmob: run_fastmob.py RECORDS.parquet OUT.parquet [METHOD]
+
+METHOD is a radius in kilometres for its staypoints, locations and identify, or "counts" for its
+home_location and work_location. Without one, those three stages run with their defaults.
+"""
+
+import sys
+
+import fastmob
+import polars as pl
+from fastmob.measures.individual import home_location, work_location
+
+source, out, *method = sys.argv[1:]
+names = {"user_id": "uid", "time": "datetime", "lat": "lat", "lon": "lng"}
+fixes = pl.read_parquet(source, columns=list(names)).rename(names).drop_nulls()
+
+if method == ["counts"]:
+    finders = {"home": home_location, "work": work_location}
+    places = pl.concat(find(fixes).with_columns(role=pl.lit(role)) for role, find in finders.items())
+else:
+    stay_options = {"spatial_radius_km": float(method[0])} if method else {}
+    place_options = {"epsilon_km": float(method[0])} if method else {}
+    stays = fastmob.Positionfixes(fixes).generate_staypoints(**stay_options)
+    locations, stays = stays.generate_user_locations(**place_options)
+    places = locations.identify(stays).df.rename(
+        {"center_lat": "lat", "center_lng": "lng", "purpose": "role"}
+    )
+
+places.select("role", "lat", user_id="uid", lon="lng").write_parquet(out)
