@@ -1,0 +1,95 @@
+"""Positions for towers that have no coordinates. Towers that hand over to each other are drawn together.
+
+Positions are complex numbers, in pixels of a picture of WIDTH by HEIGHT with 0 at its centre.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+WIDTH, HEIGHT = 720, 430
+LARGEST_RADIUS, SMALLEST_RADIUS = 19, 3.5
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+
+
+@dataclass(frozen=True)
+class Layout:
+    position: np.ndarray  # of each tower
+    radius: np.ndarray
+    group_position: np.ndarray
+    group_radius: np.ndarray
+
+
+def radii(hours: np.ndarray) -> np.ndarray:
+    return np.maximum(LARGEST_RADIUS * np.sqrt(hours / max(hours.max(), 1e-9)), SMALLEST_RADIUS)
+
+
+def lay_out(hours: np.ndarray, group: np.ndarray, handovers: np.ndarray, route: list[int]) -> Layout:
+    """Pack each group of towers into a disc, and place the discs by the handovers between them.
+
+    Towers come longest time first. The groups in `route` (home, the commute, work) go from left to right.
+    """
+    radius = radii(hours)
+    belongs = group[:, None] == np.arange(group.max() + 1)
+    area_inside = ((radius**2)[:, None] * belongs).cumsum(axis=0)[np.arange(len(group)), group] - radius**2
+    turn = belongs.cumsum(axis=0)[np.arange(len(group)), group]
+    offset = 1.3 * np.sqrt(area_inside) * np.exp(1j * GOLDEN_ANGLE * turn)
+    for _ in range(20):
+        offset = 0.97 * offset + _push_apart(offset, radius + 1.5, group[:, None] == group)
+    offset -= ((offset * radius) @ belongs / (radius @ belongs))[group]
+    group_radius = ((np.abs(offset) + radius)[:, None] * belongs).max(axis=0) + 6
+
+    centre = _place_groups(belongs.T @ handovers @ belongs, group_radius, route)
+    return Layout(centre[group] + offset, radius, centre, group_radius)
+
+
+def _place_groups(handovers: np.ndarray, radius: np.ndarray, route: list[int]) -> np.ndarray:
+    """Stress majorisation: distances in the picture follow distances along handovers."""
+    pinned = _along_arc(radius[route])
+    wanted = _path_lengths(handovers, radius)
+    weight = 1 / (wanted**2 + np.eye(len(radius)))
+    np.fill_diagonal(weight, 0)
+    number = np.arange(len(radius))
+    position = 30 * np.sqrt(number + 1) * np.exp(1j * GOLDEN_ANGLE * number)
+    # The main groups have a title above them, which needs room too.
+    room = radius + np.where(np.isin(number, route[:1] + route[-1:]), 20, 3)
+    for step in range(70):
+        position[route] = pinned
+        if step < 40:
+            apart = position[:, None] - position
+            target = position + wanted * apart / (np.abs(apart) + 1e-9)
+            position = (weight * target).sum(axis=1) / (weight.sum(axis=1) + 1e-12)
+        else:
+            position += _push_apart(position, room, True)
+        across, up = np.maximum(WIDTH / 2 - radius, 0), np.maximum(HEIGHT / 2 - radius - 12, 0)
+        position /= np.maximum(np.hypot(position.real / (across + 1), position.imag / (up + 1)) / 1.1, 1)
+        position = position.real.clip(-across, across) + 1j * position.imag.clip(-up, up)
+    position[route] = pinned
+    return position
+
+
+def _along_arc(radius: np.ndarray) -> np.ndarray:
+    if len(radius) < 2:
+        return np.zeros(len(radius), complex)
+    span = WIDTH / 2
+    gap = (span - (radius[:-1] + radius[1:]).sum()) / (len(radius) - 1)
+    across = np.append(0, (radius[:-1] + radius[1:] + max(gap, 0)).cumsum())
+    along = across / across[-1]
+    return across - across[-1] / 2 + 1j * (150 * along * (1 - along) - 15)
+
+
+def _path_lengths(handovers: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    link = radius[:, None] + radius + 15 + 45 / np.sqrt(np.maximum(handovers, 1))
+    length = np.where(handovers > 0, link, WIDTH / 2)
+    np.fill_diagonal(length, 0)
+    for via in range(len(length)):
+        length = np.minimum(length, length[:, via, None] + length[via])
+    return length
+
+
+def _push_apart(position: np.ndarray, radius: np.ndarray, can_collide: np.ndarray | bool) -> np.ndarray:
+    apart = position[:, None] - position
+    gap = np.abs(apart)
+    overlap = np.maximum(radius[:, None] + radius - gap, 0) * can_collide
+    # Of two discs, the smaller gives way.
+    return (apart / (gap + 1e-9) * overlap * radius / (radius[:, None] + radius)).sum(axis=1)

@@ -1,0 +1,96 @@
+"""One look for every figure. Figures are plain dicts, because Plotly's own objects take ten times as long."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+Figure = dict[str, Any]
+
+# Home and work are Okabe and Ito's blue and vermilion, which stay apart in every kind of colour blindness.
+COLOURS = {
+    "home": "#0072b2",
+    "second home": "#7dbde3",
+    "work": "#e0690f",
+    "second work": "#f5b878",
+    "other": "#8d99a6",
+    "transit": "#d3d9df",
+    "unobserved": "#f5f6f8",
+    "outlier": "#a8327d",
+    "accent": "#14766b",
+    "ink": "#1b2530",
+    "muted": "#5b6875",
+    "grid": "#e9ecf0",
+}
+# For groups that are neither home nor work.
+SERIES = ["#14766b", "#7b5ea7", "#c9a227", "#cc79a7", "#6aa84f", "#44505c", "#8c5a3c", "#5fc0b4"]
+FONT = "Inter, -apple-system, 'Segoe UI', Roboto, 'Noto Sans', 'Helvetica Neue', Arial, sans-serif"
+
+CONFIG = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "responsive": True,
+    "typesetMath": False,
+    "showTips": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d"],
+    "toImageButtonOptions": {"scale": 3},
+}
+_AXIS = {
+    "automargin": True,
+    "gridcolor": COLOURS["grid"],
+    "linecolor": COLOURS["grid"],
+    "zeroline": False,
+    "title": {"standoff": 10, "font": {"size": 12}},
+}
+TEMPLATE = {
+    "layout": {
+        "font": {"family": FONT, "size": 12, "color": COLOURS["muted"]},
+        "colorway": SERIES,
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+        "hovermode": "closest",
+        "hoverlabel": {
+            "bgcolor": "white",
+            "bordercolor": COLOURS["transit"],
+            "align": "left",
+            "font": {"family": FONT, "size": 12, "color": COLOURS["ink"]},
+        },
+        "modebar": {"bgcolor": "rgba(255,255,255,0.8)", "color": "#aab3bc", "activecolor": COLOURS["ink"]},
+        "bargap": 0.25,
+        "barcornerradius": 3,
+    }
+}
+
+
+def figure(traces: Iterable[dict[str, Any]], *, height: int = 300, **layout: Any) -> Figure:
+    return {"data": list(traces), "layout": {"template": TEMPLATE, "height": height, **layout}}
+
+
+def empty(message: str, *, height: int = 160) -> Figure:
+    """Stands in for a figure that has nothing to show, and says why."""
+    note = {
+        "text": label(message),
+        "xref": "paper",
+        "yref": "paper",
+        "showarrow": False,
+        "font": {"size": 14},
+    }
+    hidden = {"visible": False, "fixedrange": True}
+    return figure([], height=height, annotations=[note], xaxis=hidden, yaxis=hidden)
+
+
+def label(text: object) -> str:
+    """Text from the data, which Plotly would otherwise read as its subset of HTML or as a hover template."""
+    return html.escape(str(text), quote=False).replace("%{", "&#37;{")
+
+
+def axis(title: str, **options: Any) -> dict[str, Any]:
+    return {"title": {"text": title}, **options}
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    return f"rgba({red},{green},{blue},{opacity})"

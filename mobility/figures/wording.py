@@ -1,0 +1,122 @@
+"""The plain-language text that the dashboard and the reports share. It is text, and not yet HTML."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from mobility.figures.person import Person
+
+HIGH_CONFIDENCE, FAIR_CONFIDENCE = 0.9, 0.7
+KINDS = {"tower log": "tower records", "calls": "call records", "gps": "GPS fixes", "stops": "stops"}
+ROLE_NOUNS = {"home": "home", "work": "work place", "other": "other place"}
+SIMULATED = "These people are simulated."
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """Never rounds up to a certainty or down to nothing."""
+    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def date(moment: pd.Timestamp) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def period(start: pd.Timestamp, end: pd.Timestamp) -> str:
+    return date(start) if start.date() == end.date() else f"{date(start)} to {date(end)}"
+
+
+def clock(hour: float) -> str:
+    hours, minutes = divmod(round(hour * 60), 60)
+    return f"{hours % 24:02}:{minutes:02}"
+
+
+def duration(hours: float) -> str:
+    return f"{hours * 60:.0f} min" if hours < 1 else f"{hours:.1f} h" if hours < 10 else f"{hours:,.0f} h"
+
+
+def distance(km: float) -> str:
+    return f"{km * 1000:.0f} m" if km < 1 else f"{km:.3g} km" if km < 100 else f"{km:,.0f} km"
+
+
+def confidence_level(confidence: float) -> str:
+    return "high" if confidence >= HIGH_CONFIDENCE else "fair" if confidence >= FAIR_CONFIDENCE else "low"
+
+
+def confidence_words(confidence: float) -> str:
+    """A role that the user set has no confidence."""
+    if pd.isna(confidence):
+        return "set by hand"
+    return f"{confidence_level(confidence)} confidence ({percent(confidence)})"
+
+
+MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "home_hours_per_day": ("Time at home", "{:.1f} h a day".format),
+    "work_hours_per_day": ("Time at work", "{:.1f} h a day".format),
+    "home_departure_hour": ("Leaves home", clock),
+    "work_arrival_hour": ("Arrives at work", clock),
+    "work_departure_hour": ("Leaves work", clock),
+    "home_arrival_hour": ("Arrives home", clock),
+    "commute_minutes": ("Commute", "{:.0f} min".format),
+    "commute_km": ("Commute, straight line", distance),
+    "radius_of_gyration_km": ("Radius of gyration", distance),
+    "entropy_bits": ("Entropy of places", "{:.2f} bits".format),
+    "coverage": ("Time observed", percent),
+}
+
+
+def measures(person: Person) -> dict[str, str]:
+    """The measures that are known, by name, with their units."""
+    user = person.user
+    return {name: write(user[column]) for column, (name, write) in MEASURES.items() if pd.notna(user[column])}
+
+
+def extent(user: Mapping[str, Any]) -> str:
+    if not user["records"]:
+        return "No records."
+    observed = f", covering {percent(user['coverage'])} of that time" if pd.notna(user["coverage"]) else ""
+    records = count(
+        user["records"], KINDS[user["kind"]].removesuffix("s").replace("fixe", "fix"), KINDS[user["kind"]]
+    )
+    return f"{records}, {period(user['first_seen'], user['last_seen'])}{observed}."
+
+
+def moves(person: Person) -> list[str]:
+    """A sentence for each move of home or change of job."""
+    title = {place: title for place, title in person.titles.items()}
+    return [
+        f"{'Moved home' if move['role'] == 'home' else 'Changed work place'} around {date(move['date'])}, from "
+        f"{title.get(move['from_place'], 'an earlier place')} to {title.get(move['to_place'], 'a later place')}."
+        for move in person.moves.sort_values("date").to_dict("records")
+    ]
+
+
+def summary(person: Person) -> str:
+    """A paragraph: what was seen, what was found, how sure that is, and why anything is missing."""
+    user, sentences = person.user, []
+    for role in ("home", "work"):
+        if places := [place for place in person.labelled if place["role"] == role]:
+            found = (
+                f"A {ROLE_NOUNS[role]} was found, with"
+                if len(places) == 1
+                else f"{len(places)} {ROLE_NOUNS[role]}s were found, the main one with"
+            )
+            sure = places[0]["confidence"]
+            sentences.append(
+                f"{found} {confidence_words(sure)}."
+                if pd.notna(sure)
+                else f"The {ROLE_NOUNS[role]} was set by hand."
+            )
+    if pd.notna(user["note"]):
+        sentences.append(user["note"])
+    if pd.notna(user["work_arrival_hour"]) and pd.notna(user["work_departure_hour"]):
+        commute = user["commute_minutes"]
+        sentences.append(
+            f"A usual working day runs from {clock(user['work_arrival_hour'])} to {clock(user['work_departure_hour'])}"
+            + (f", after a commute of about {commute:.0f} minutes." if pd.notna(commute) else ".")
+        )
+    return " ".join([extent(user), *sentences, *moves(person)]) if user["records"] else extent(user)
