@@ -11,6 +11,7 @@ from mobility.cleaning.spells import Observed, observe
 from mobility.places.candidates import find_candidates
 from mobility.places.grouping import Grouping, group_locations
 from mobility.places.measures import measure
+from mobility.places.neighbours import separate_neighbours
 from mobility.places.roles import Roles, assign_roles
 from mobility.places.stays import Whereabouts, find_stays
 from mobility.places.timeline import decode
@@ -33,7 +34,7 @@ class Analysis:
 def analyse_people(records: Records, renumbered: pd.DataFrame, settings: Settings) -> Analysis:
     observed, gaps = observe(records, renumbered)
     grouping = group_locations(observed, settings)
-    candidates = find_candidates(observed, grouping)
+    candidates = separate_neighbours(observed, find_candidates(observed, grouping), grouping.by_context)
     whereabouts = find_stays(observed, candidates, decode(observed, candidates))
     records, power_log = records[records.power == OBSERVATION], records[records.power != OBSERVATION]
     people = _people(records, observed)

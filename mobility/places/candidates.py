@@ -21,6 +21,7 @@ class Candidates:
 
     place: np.ndarray
     votes: np.ndarray
+    first_guess: np.ndarray  # for each spell, an index into the flattened candidates
 
 
 def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
@@ -31,12 +32,11 @@ def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
     _, first, cluster = np.unique(key, return_index=True, return_inverse=True)
     own[clustered] = own[clustered][first[cluster]]
 
-    by_context = (grouping.space == "handover") | ((grouping.space == "geo") & traces.on_towers)
     reach = reach_m(observed) * (grouping.space == "geo")
     place, votes = _vote(
         observed.spell_offsets,
         observed.location_offsets,
-        by_context,
+        grouping.by_context,
         traces.kind,
         reach,
         spells.location,
@@ -48,7 +48,8 @@ def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
         locations.lat,
         locations.lon,
     )
-    return Candidates(place, votes)
+    favourite = (np.arange(len(own)) * SLOTS + votes.argmax(axis=1)).astype(np.int32)
+    return Candidates(place, votes, favourite[spells.location])
 
 
 @kernel

@@ -35,6 +35,7 @@ class Clustered:
 @dataclass(frozen=True)
 class Grouping:
     space: np.ndarray  # per person
+    by_context: np.ndarray  # per person: a location can serve several places, as a tower does
     rank: np.ndarray  # per location: its rank in the sample, or -1
     cluster: np.ndarray  # per location: numbered within the person; -1 for an outlier, or if not sampled
     steps: list[Clustered]
@@ -48,7 +49,8 @@ def group_locations(observed: Observed, settings: Settings) -> Grouping:
     cluster = np.full(len(rank), -1, np.int32)
     for step in steps:
         cluster[step.stack.locations[step.stack.real]] = step.labels[step.stack.real]
-    return Grouping(space, rank, cluster, steps)
+    by_context = (space == "handover") | ((space == "geo") & observed.traces.on_towers)
+    return Grouping(space, by_context, rank, cluster, steps)
 
 
 def _cluster(

@@ -33,9 +33,9 @@ class Whereabouts:
     members: pd.DataFrame  # place, name, seconds
 
 
-def find_stays(observed: Observed, candidates: Candidates, slot: np.ndarray) -> Whereabouts:
+def find_stays(observed: Observed, candidates: Candidates, option: np.ndarray) -> Whereabouts:
     spells, locations, kind = observed.spells, observed.locations, observed.traces.kind
-    place = candidates.place.ravel()[spells.location * SLOTS + slot]
+    place = candidates.place.ravel()[option]
     shortest, absence = (
         np.array([limits[each] for each in Kind])[kind] for limits in (SHORTEST_STAY, LONGEST_ABSENCE)
     )
@@ -85,7 +85,10 @@ def find_stays(observed: Observed, candidates: Candidates, slot: np.ndarray) -> 
     inside[last + 1] -= 1
     staying = np.cumsum(inside[:-1], dtype=np.int8)
     members = _members(
-        observed, number[candidates.place], spells.name * SLOTS + slot, staying * (spells.seconds + 1e-3)
+        observed,
+        number[candidates.place],
+        spells.name * SLOTS + option % SLOTS,
+        staying * (spells.seconds + 1e-3),
     )
     location = observed.names.location[members["name"]]
     lat, lon = centres(

@@ -1,142 +1,124 @@
 """Which place each spell belongs to: a hidden Markov model, fitted to each person by Viterbi training.
 
-A tower can serve two places. What settles it is the towers seen just before and after, since people
-mostly stay put, and where the person usually is at that hour of the week.
+A tower can serve two places. What settles it is the towers seen just before and after, since people mostly
+stay put, and where the person usually is at that hour of the week. All scores are logarithms.
 """
-
-import math
 
 import numpy as np
 
 from mobility.arrays import HOUR, MINUTE
-from mobility.cleaning.spells import Observed
+from mobility.cleaning.spells import Observed, Spells
 from mobility.compiled import kernel
+from mobility.features.rhythm import WEEK, fold_time
 from mobility.places.candidates import SLOTS, Candidates
 
 ROUNDS = 3
 TYPICAL_STAY = 4 * HOUR
-SHORTEST_STEP = 10 * MINUTE
-WEEK_HOURS = 168
+ONE_SIGHTING = 15 * MINUTE  # a longer spell is more evidence, though far from in proportion
+HABIT_PER_HOUR = 0.7  # each further hour of a spell must fit the habit too
+WEEK_HOURS = WEEK // HOUR
 
 
 def decode(observed: Observed, candidates: Candidates) -> np.ndarray:
-    """For each spell, the slot of its location's candidate that fits best."""
-    spells, offsets = observed.spells, observed.spell_offsets
-    slot = candidates.votes.argmax(axis=1).astype(np.int8)[spells.location]
-    shared = np.count_nonzero(candidates.votes, axis=1) > 1
-    _train(
-        offsets,
-        observed.location_offsets,
-        spells.location,
-        spells.instant,
-        spells.seconds,
-        spells.start,
-        candidates.place,
-        candidates.votes.copy(),
-        shared,
-        slot,
-    )
-    return slot
+    """For each spell, the candidate that fits best, as an index into the flattened candidates."""
+    spells, locations, option = observed.spells, observed.locations, candidates.first_guess
+    possible = candidates.votes > 0
+    shared = possible.sum(axis=1) > 1
+    if not shared.any():
+        return option
+    place = candidates.place.ravel()
+    contested = np.unique(candidates.place[shared[:, None] & possible])
+    habit_of = np.full(len(shared), -1, np.int32)
+    habit_of[contested] = np.arange(len(contested))
+    habit_of = habit_of[place]
+
+    evidence = np.log1p(spells.seconds.astype(np.float32) / ONE_SIGHTING) + 0.25
+    step = np.abs(np.diff(spells.instant, prepend=0)).astype(np.float32) + ONE_SIGHTING
+    moving = np.log(step / TYPICAL_STAY)
+    weight = (candidates.votes * ((locations.seconds + 1) / locations.spells)[:, None]).ravel()
+    for training in range(ROUNDS):
+        if training:
+            weight = np.bincount(option, spells.seconds, len(place)) + 0.02 * weight
+        with np.errstate(divide="ignore"):
+            emission = np.log(weight / np.maximum(np.bincount(place, weight)[place], 1))
+        habits = _habits(spells, habit_of[option], locations.person[contested])
+        option = _viterbi(
+            spells.person,
+            spells.location,
+            spells.start,
+            spells.seconds,
+            evidence,
+            moving,
+            shared,
+            place,
+            emission,
+            habit_of,
+            habits,
+            option,
+        )
+    return option
+
+
+def _habits(spells: Spells, habit: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """Places × hours of the week: the chance of being there rather than at another contested place.
+
+    A last row of zeros answers for the places that are not contested.
+    """
+    seconds = fold_time(habit, len(person), spells.start, spells.seconds, WEEK, WEEK_HOURS).reshape(-1, 7, 24)
+    seconds += seconds.mean(axis=1, keepdims=True) / 2 + seconds.mean(axis=(1, 2), keepdims=True) / 10 + 1
+    seconds = seconds.reshape(-1, WEEK_HOURS).astype(np.float32)
+    _, first, owner = np.unique(person, return_index=True, return_inverse=True)
+    return np.pad(np.log(seconds / np.add.reduceat(seconds, first)[owner]), ((0, 1), (0, 0)))
 
 
 @kernel
-def _train(
-    spell_offsets: np.ndarray,
-    location_offsets: np.ndarray,
+def _viterbi(
+    person: np.ndarray,
     location: np.ndarray,
-    instant: np.ndarray,
-    seconds: np.ndarray,
     start: np.ndarray,
-    place: np.ndarray,
-    votes: np.ndarray,
+    seconds: np.ndarray,
+    evidence: np.ndarray,
+    moving: np.ndarray,
     shared: np.ndarray,
-    slot: np.ndarray,
-) -> None:
-    totals = np.zeros(len(place))
-    for person in range(len(spell_offsets) - 1):
-        first, stop = spell_offsets[person], spell_offsets[person + 1]
-        base, top = location_offsets[person], location_offsets[person + 1]
-        contested, places = np.full(top - base, -1), 0
-        for here in range(base, top):
-            for option in range(SLOTS):
-                if shared[here] and votes[here, option] > 0 and contested[place[here, option] - base] < 0:
-                    contested[place[here, option] - base] = places
-                    places += 1
-        if places == 0:
+    place: np.ndarray,
+    emission: np.ndarray,
+    habit_of: np.ndarray,
+    habits: np.ndarray,
+    earlier_options: np.ndarray,
+) -> np.ndarray:
+    rows = len(person)
+    came_from, leaders = np.zeros((rows, SLOTS), np.int8), np.zeros(rows, np.int8)
+    scores = np.zeros((2, SLOTS))  # of the best path to each candidate, for this spell and the one before
+    for row in range(rows):
+        now, before, here = row % 2, 1 - row % 2, location[row] * SLOTS
+        leader, previous = leaders[row - 1], location[row - 1] * SLOTS
+        follows = row > 0 and person[row] == person[row - 1]
+        if not shared[location[row]] and not (follows and shared[location[row - 1]]):
+            leaders[row] = earlier_options[row] - here
+            for slot in range(SLOTS):
+                scores[now, slot], came_from[row, slot] = 0 if slot == leaders[row] else -np.inf, leader
             continue
-        came_from, best, before = np.zeros((stop - first, SLOTS), np.int8), np.zeros(SLOTS), np.zeros(SLOTS)
-        for _ in range(ROUNDS):
-            for here in range(base, top):
-                totals[here] = 0
-            for here in range(base, top):
-                for option in range(SLOTS):
-                    totals[place[here, option]] += votes[here, option]
-            habits = np.zeros((places + 1, WEEK_HOURS))
-            for row in range(first, stop):
-                where, time, end = (
-                    contested[place[location[row], slot[row]] - base],
-                    start[row],
-                    start[row] + seconds[row],
-                )
-                while time < end:
-                    habits[where, time // HOUR % WEEK_HOURS] += min(end, (time // HOUR + 1) * HOUR) - time
-                    time = (time // HOUR + 1) * HOUR
-            _as_chances(habits)
-
-            for row in range(first, stop):
-                here, previous = location[row], location[max(row - 1, first)]
-                leader = 0
-                for option in range(SLOTS):
-                    before[option] = best[option] if row > first else 1.0
-                    leader = option if before[option] > before[leader] else leader
-                if not shared[here] and not shared[previous]:
-                    came_from[row - first, slot[row]] = leader
-                    for option in range(SLOTS):
-                        best[option] = option == slot[row]
-                    continue
-                step = instant[row] - instant[row - 1] + SHORTEST_STEP if row > first else 100 * TYPICAL_STAY
-                staying = math.exp(-step / TYPICAL_STAY)
-                hour = (start[row] + seconds[row] // 2) // HOUR % WEEK_HOURS
-                for option in range(SLOTS):
-                    best[option] = 0
-                    if votes[here, option] == 0:
-                        continue
-                    where = place[here, option]
-                    arriving = (1 - staying) * (habits[contested[where - base], hour] + 1e-6)
-                    source, chance = leader, arriving
-                    for earlier in range(SLOTS):
-                        remaining = before[earlier] / before[leader] * (staying + arriving)
-                        if place[previous, earlier] == where and remaining > chance:
-                            source, chance = earlier, remaining
-                    came_from[row - first, option], best[option] = (
-                        source,
-                        chance * votes[here, option] / totals[where],
+        hour = (start[row] + seconds[row] // 2) // HOUR % WEEK_HOURS
+        for slot in range(SLOTS):
+            option = here + slot
+            habit = habits[habit_of[option], hour]
+            came_from[row, slot], score = leader, habit + (min(moving[row], 0) if follows else 0)
+            for source in range(SLOTS if follows else 0):
+                if place[previous + source] == place[option]:
+                    staying = (
+                        scores[before, source] - scores[before, leader] + max(habit, -max(moving[row] + 1, 0))
                     )
+                    if staying > score:
+                        came_from[row, slot], score = source, staying
+            scores[now, slot] = (
+                score
+                + evidence[row] * emission[option]
+                + HABIT_PER_HOUR * max(seconds[row] / HOUR - 0.5, 0) * habit
+            )
+            if scores[now, slot] > scores[now, leaders[row]]:
+                leaders[row] = slot
 
-            option = 0
-            for other in range(SLOTS):
-                option = other if best[other] > best[option] else option
-            for here in range(base, top):
-                for other in range(SLOTS):
-                    votes[here, other] *= 0.01
-            for row in range(stop - 1, first - 1, -1):
-                slot[row] = option
-                votes[location[row], option] += 1
-                option = came_from[row - first, option]
-
-
-@kernel
-def _as_chances(habits: np.ndarray) -> None:
-    """Turn seconds by place and hour of the week into smoothed chances of each place at each hour."""
-    totals = np.zeros(WEEK_HOURS)
-    for where in range(len(habits)):
-        daily, overall = np.zeros(24), 0.0
-        for hour in range(WEEK_HOURS):
-            daily[hour % 24] += habits[where, hour]
-            overall += habits[where, hour]
-        for hour in range(WEEK_HOURS):
-            habits[where, hour] += daily[hour % 24] / 7 + 0.1 * overall / WEEK_HOURS + 1
-            totals[hour] += habits[where, hour]
-    for where in range(len(habits)):
-        for hour in range(WEEK_HOURS):
-            habits[where, hour] /= totals[hour]
+    options, slot = np.empty(rows, np.int32), leaders[rows - 1]
+    for row in range(rows - 1, -1, -1):
+        options[row], slot = location[row] * SLOTS + slot, came_from[row, slot]
+    return options

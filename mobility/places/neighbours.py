@@ -1,0 +1,108 @@
+"""Tell apart two places that are served by the same towers, such as a home a short walk from work.
+
+Clustering cannot, since every tower alternates with every other. But the mix of towers differs between the
+two, and it changes with the working week. A mix that changes with the hour on every day alike is only another
+room of the same home.
+"""
+
+import numpy as np
+
+from mobility.arrays import HOUR, rank_within
+from mobility.cleaning.spells import Observed
+from mobility.features.rhythm import WEEK, fold_time
+from mobility.places.candidates import SLOTS, Candidates
+
+TOWERS = 8
+PARTS_OF_DAY, PARTS_OF_SHIFT = 12, 3
+ENTANGLED = 0.15  # of a place's spells look as if they were at the main place
+LEAST_CONTRAST = 0.3  # of the time would have to be on other towers for the two mixes to match
+LEAST_SHARE = 0.06  # of the time in the neighbourhood falls in the working hours
+LEAST_CHI_SQUARED = 20
+
+
+def _working_weeks() -> tuple[np.ndarray, np.ndarray]:
+    """Every shift on five days running, and the same hours of the other two days, as masks over the week."""
+    day, part = np.divmod(np.arange(7 * PARTS_OF_DAY), PARTS_OF_DAY)
+    masks = [(part < PARTS_OF_SHIFT) & days for days in (day < 5, day >= 5)]
+    working, free = (np.stack([np.roll(mask, shift) for shift in range(len(mask))], axis=1) for mask in masks)
+    return working.astype(float), free.astype(float)
+
+
+WORKING, FREE = _working_weeks()
+
+
+def separate_neighbours(observed: Observed, candidates: Candidates, eligible: np.ndarray) -> Candidates:
+    """Where the towers around a person's main place show a second place, offer both to the timeline."""
+    locations, spells = observed.locations, observed.spells
+    around = _around_main_place(observed, candidates) & eligible[locations.person]
+    rank = rank_within(locations.person, locations.seconds * around)
+    tower = np.where(around & (rank < TOWERS), locations.person * TOWERS + rank, -1).astype(np.int32)
+    people = len(eligible)
+    week = fold_time(
+        tower[spells.location], people * TOWERS, spells.start, spells.seconds, WEEK, len(WORKING)
+    )
+    sightings = np.bincount(
+        locations.person, np.minimum(locations.spells, locations.seconds / (HOUR / 2)) * around, people
+    )
+    shift, found = _best_shift(week.reshape(people, TOWERS, -1), sightings)
+    if not found.any():
+        return candidates
+
+    split = around & found[locations.person]
+    rows = np.flatnonzero(split[spells.location])
+    part = (spells.start[rows] + spells.seconds[rows] // 2) % WEEK // (WEEK // len(WORKING))
+    first_guess = candidates.first_guess.copy()
+    first_guess[rows] = spells.location[rows] * SLOTS + WORKING[part, shift[spells.person[rows]]]
+    # The two places go by the numbers of the two busiest towers.
+    busiest = np.zeros((people, SLOTS), np.int32)
+    leading = np.flatnonzero(split & (rank < 2))
+    busiest[locations.person[leading], rank[leading]] = leading
+    votes = np.bincount(first_guess[rows], minlength=candidates.votes.size).reshape(-1, SLOTS) + np.array(
+        [0.1, 0.1, 0]
+    )
+    # Votes from elsewhere for any of the old places now go to the main one.
+    renamed = np.where(split, busiest[locations.person, 0], np.arange(len(split), dtype=np.int32))
+    return Candidates(
+        place=np.where(split[:, None], busiest[locations.person], renamed[candidates.place]),
+        votes=np.where(split[:, None], votes, candidates.votes),
+        first_guess=first_guess,
+    )
+
+
+def _around_main_place(observed: Observed, candidates: Candidates) -> np.ndarray:
+    """The locations of the place with the most time, and of any place that alternates with it."""
+    locations = observed.locations
+    count = len(locations.person)
+    own = candidates.place[np.arange(count), candidates.votes.argmax(axis=1)]
+    is_main = rank_within(locations.person, np.bincount(own, locations.seconds, count)) == 0
+    for_main = (candidates.votes * is_main[candidates.place]).sum(axis=1)
+    return (np.bincount(own, for_main, count) >= ENTANGLED * np.bincount(own, locations.spells, count))[
+        own
+    ] | is_main[own]
+
+
+def _best_shift(week: np.ndarray, sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From people × towers × parts of the week: the shift whose mix stands out most, and whether that is enough."""
+
+    def mix(seconds: np.ndarray) -> np.ndarray:
+        return seconds / np.maximum(seconds.sum(axis=1, keepdims=True), 1)
+
+    overall, working = week.sum(axis=2, keepdims=True), week @ WORKING
+    share = working.sum(axis=1) / np.maximum(overall.sum(axis=1), 1)
+    difference = mix(working) - mix(overall - working)
+    chi_squared = (
+        (difference**2 / np.maximum(mix(overall), 0.01)).sum(axis=1)
+        * share
+        * (1 - share)
+        * sightings[:, None]
+    )
+    shift = chi_squared.argmax(axis=1)
+
+    person = np.arange(len(week))
+    working, difference = working[person, :, shift], difference[person, :, shift]
+    free = np.einsum("ptw,wp->pt", week, FREE[:, shift])
+    days_off_differ = ((mix(working) - mix(free)) * difference).sum(axis=1) > (difference**2).sum(axis=1) / 2
+    found = (abs(difference).sum(axis=1) / 2 >= LEAST_CONTRAST) & days_off_differ
+    return shift, found & (share[person, shift] >= LEAST_SHARE) & (
+        chi_squared[person, shift] >= LEAST_CHI_SQUARED
+    )
