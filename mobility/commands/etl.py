@@ -114,6 +114,11 @@ def print_summary(result: "Result") -> None:
     without = people["total"] - people["with_records"]
     found = f"{people['total']:,} in all, {people['with_home']:,} with a home, {people['with_work']:,} with a work place"
     _line("People", found + (f", {without:,} without records" if without else ""))
+    if result.corrections_file.exists():
+        from mobility.corrections import correction_notes
+
+        for note in correction_notes(result):
+            _line("Note", note)
     _line("Result", str(result.folder))
 
 
@@ -122,7 +127,7 @@ def _line(label: str, text: str) -> None:
 
 
 def _role_and_name(option: str) -> tuple[str, str]:
-    role, _, name = option.partition("=")
-    if not name:
+    role, equals, name = option.partition("=")
+    if not equals:
         raise MobilityError(f"--column takes ROLE=NAME, such as user_id=imsi, not {option!r}.")
     return role.strip(), name
