@@ -10,7 +10,7 @@ from mobility.errors import MobilityError
 from mobility.loaders.files import NotATraceError
 from mobility.loaders.names import ROLES, fits, words
 from mobility.loaders.times import CLOCK, TimeStyle, join_date_and_clock, to_times
-from mobility.loaders.values import decoded, encode, is_missing, is_text, matches, to_numbers, to_text
+from mobility.loaders.values import decoded, is_missing, is_text, matches, to_numbers, to_text
 
 _ANY_ORDER = TimeStyle(day_first=True), TimeStyle(day_first=False)
 
@@ -101,12 +101,12 @@ class _Matcher:
         elif "cell" in self.roles and "location_id" not in self.roles:
             self.roles["location_id"] = self.roles.pop("cell")
 
-    def settle_person(self) -> None:
+    def settle_person(self, one_file: pa.Table) -> None:
         self.settle("user_id")
         name = same_name("id", self.sample.column_names)
         if "user_id" in self.roles or "user_id" in self.chosen or not name or name in self.roles.values():
             return
-        if len(encode(self.values(name))[1]) <= len(self.sample) / 2:  # otherwise it numbers the rows
+        if len(one_file[name].unique()) <= len(one_file) / 2:  # otherwise it numbers the rows
             self.roles["user_id"] = name
 
     def missing(self, what: str, option: str) -> NotATraceError:
@@ -123,11 +123,12 @@ class _Matcher:
         return {role: self.roles[role] for role in ROLES if role in self.roles}
 
 
-def match_trace(file: str, sample: pa.Table, chosen: Mapping[str, str]) -> Roles:
+def match_trace(file: str, sample: pa.Table, chosen: Mapping[str, str], one_file: pa.Table) -> Roles:
+    """The roles in a `sample` that may be pooled from several files, of which `one_file` is the first."""
     matcher = _Matcher(file, sample, chosen)
     matcher.settle_times()
     matcher.settle_places()
-    matcher.settle_person()
+    matcher.settle_person(one_file)
     matcher.settle("tower_index")
     if not matcher.roles.keys() & {"time", "start"}:
         raise matcher.missing("the time", "Name it with --column time=NAME.")
@@ -165,7 +166,7 @@ def check_times(file: str, sample: pa.Table, roles: Roles) -> None:
         "date": "holds dates without a time of day, and home and work cannot be told apart without one",
         "clock": "holds times of day without a date (name the date's column with --column date=NAME)",
     }.get(kind, "holds neither dates with times, such as 2024-01-31 08:30, nor Unix times")
-    raise MobilityError(
+    raise NotATraceError(
         f"In {file}, the column {roles[role]!r} {cause}. Its first value is {str(values[0].as_py())[:60]!r}. "
         f"If another column has the time, name it with --column {role}=NAME."
     )

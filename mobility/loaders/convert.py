@@ -52,7 +52,7 @@ def _add_people(result: Converted, values: pa.Array) -> None:
     ids = to_ids(distinct)
     if (mangled := matches(ids, MANGLED)).any():
         raise MobilityError(
-            f"The person id {ids[int(mangled.argmax())].as_py()!r} has lost its last digits, most likely in a "
+            f"The person id {ids[int(mangled.argmax())].as_py()!r} has lost its last digits in a "
             "spreadsheet, so different people may share it. Export the file again with the ids as text."
         )
     result.columns["user_id"] = id_column(codes, ids)
@@ -89,8 +89,9 @@ def _add_times(result: Converted, columns: Columns, layout: Layout) -> None:
     if end.is_utc is not None and start.offset is not None and (odd := end.is_utc & ~is_utc).any():
         shift = np.where(odd, start.offset, np.nan)
         seconds, end = seconds + np.nan_to_num(shift).astype(np.int64), end.at_offset(shift)
-    result.columns["end"] = pa.array(seconds, pa.timestamp("s"), mask=~end.valid)
-    _add_offsets(result, "end_utc_offset", end)
+    if end.valid.any():
+        result.columns["end"] = pa.array(seconds, pa.timestamp("s"), mask=~end.valid)
+        _add_offsets(result, "end_utc_offset", end)
     if not end.valid.all():
         result.rejected["end unreadable"] = ~end.valid & ~is_missing(columns["end"])
 
@@ -103,6 +104,8 @@ def _add_offsets(result: Converted, name: str, times: Times) -> None:
 def _add_places(result: Converted, columns: Columns, layout: Layout, towers: Towers | None) -> None:
     locations = to_locations(columns, dotted=layout.dotted)
     lat, lon, faults = to_positions(columns) or (None, None, {})
+    if locations is not None and lat is not None and locations.ids.null_count == len(locations.ids):
+        locations = None  # these are fixes
     if locations is not None:
         _add_ids(result, locations, layout)
         if (mangled := locations.mangled()).any():

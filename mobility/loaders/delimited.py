@@ -18,9 +18,11 @@ import pyarrow.csv
 from mobility.loaders.files import MB, NotATraceError, find_encoding, open_text, read_lines
 from mobility.loaders.header import SEARCHED_ROWS, find_header
 from mobility.loaders.table import Batch, Table
+from mobility.loaders.values import flags
 
 BLOCK_CHARACTERS = 8 * MB
 _MAX_LINES_IN_A_VALUE = 100
+_MAX_BROKEN_LINES = 1000  # more than the good ones, in one block
 
 
 @dataclass
@@ -73,12 +75,16 @@ class DelimitedTable(Table):
                             break
                 ended = text.endswith("\n")
                 numbers = range(line, line + text.count("\n") + (not ended))
-                batch = self._split_regular(text, wanted, numbers) or self._split_any(text, wanted, line)
+                line = numbers.stop
+                if text.isspace():
+                    continue
+                batch = self._split_regular(text, wanted, numbers) or self._split_any(
+                    text, wanted, numbers.start
+                )
                 may_be_cut = columns and not ended and self.width == len(self.names) and text[-1] != '"'
                 if may_be_cut and self.names[-1] in wanted and _ends_short(batch.values[self.names[-1]]):
                     batch = Batch(batch.values[:-1], batch.numbers[:-1], [*batch.broken, batch.numbers[-1]])
                 yield batch
-                line = numbers.stop
 
     def _split_regular(self, text: str, wanted: list[str], numbers: range) -> Batch | None:
         if self.separator == " " or ('"' in text and (f'{self.separator} "' in text or text.count('"') % 2)):
@@ -103,9 +109,9 @@ class DelimitedTable(Table):
         lengths = (pc.binary_length(column).to_numpy() for column in values.columns)
         empty = next(lengths) == 0
         if empty.any() and (empty := empty & (sum(lengths) == 0)).any():
-            lines = text.split("\n")
-            empty[empty] = [not lines[n].strip(f'{self.separator}" ') for n in np.flatnonzero(empty)]
-            return Batch(values.filter(~empty), np.asarray(numbers)[~empty].tolist())
+            lines = pc.split_pattern(pa.array([text]), "\n").values[: len(values)]
+            filled = flags(pc.not_equal(pc.utf8_trim(lines, f'{self.separator}" '), ""))
+            return Batch(values.filter(filled), (np.flatnonzero(filled) + numbers.start).tolist())
         return Batch(values, numbers)
 
     def _split_any(self, text: str, wanted: list[str], first_line: int) -> Batch:
@@ -120,6 +126,10 @@ class DelimitedTable(Table):
                     numbers.append(first_line + offset)
             elif row is None or "".join(row).strip(" \t`\x1a\0"):
                 broken.append(first_line + offset)
+                if len(broken) > _MAX_BROKEN_LINES + len(rows):
+                    raise NotATraceError(
+                        f"In {self.name}, most lines from line {broken[0]} on lack the {most} columns."
+                    )
         arrays = [pa.array([row[position] for row in rows], pa.string()) for position in positions]
         return Batch(pa.table(arrays, wanted), numbers, broken)
 
@@ -163,10 +173,12 @@ def _split_each(lines: list[str], separator: str) -> list[list[str]]:
 
 def _regularity(rows: list[list[str]]) -> tuple[int, int]:
     """How many rows have several fields and about the usual number of them, and that number."""
+    rows = [row for row in rows if len(row) > 1 or "".join(row).strip()]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     usual = max(widths, key=lambda width: (widths[width], width), default=1)
     count = widths[usual] + widths[usual - 1] * all(not row[-1].strip() for row in rows if len(row) == usual)
-    return (count, usual) if 4 * count >= len(rows) else (0, 1)
+    is_table = rows and (len(rows[0]) == usual or count >= max(len(rows) / 4, 2))
+    return (count, usual) if is_table else (0, 1)
 
 
 def _longest(text: pa.ChunkedArray) -> int:
@@ -182,5 +194,6 @@ def _ends_short(column: pa.ChunkedArray) -> bool:
     usual = lengths[lengths > 0] if last and lengths.any() else lengths
     if len(last) >= np.quantile(usual, 0.02) or pc.any(pc.equal(others, last)).as_py():
         return False
-    fixed_width = len(usual) >= 10 and np.ptp(usual) == 0 and last[:1].isdigit()
-    return bool(fixed_width or pc.any(pc.starts_with(others, last)).as_py())
+    fixed_width = len(usual) >= 25 and np.ptp(usual) == 0
+    digits_missing = re.match(r"-?\d", last) and (fixed_width or len(last) + 3 <= usual.min())
+    return bool(digits_missing or pc.any(pc.starts_with(others, last)).as_py())

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import pyarrow as pa
 from charset_normalizer import from_bytes
@@ -40,11 +40,10 @@ def reading(name: object) -> Iterator[None]:
 
 
 def check_inflation(path: Path, inflated: int, size: int | None = None) -> None:
-    limit = FREE_INFLATION + MAX_INFLATION_RATIO * (size or path.stat().st_size)
-    if inflated > limit:
+    if inflated > FREE_INFLATION + MAX_INFLATION_RATIO * (size or path.stat().st_size):
         raise MobilityError(
-            f"{path.name} inflates to more than {limit // MB:,} MB, the limit for a file of its size. "
-            "If it is genuine, save it uncompressed."
+            f"{path.name} inflates to more than {MAX_INFLATION_RATIO} times its size plus "
+            f"{FREE_INFLATION // MB} MB, which is the limit. If it is genuine, save it uncompressed."
         )
 
 
@@ -53,27 +52,31 @@ def check_nesting(path: Path, depth: int) -> None:
         raise MobilityError(f"{path.name} is nested more than {MAX_NESTING} levels deep, which is the limit.")
 
 
-def _only_member(path: Path) -> Any:
-    with zipfile.ZipFile(path) as archive:
+def _only_member(file: BinaryIO) -> Any:
+    with zipfile.ZipFile(file) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:
-            raise NotATraceError(f"{path.name} is an archive of {len(names)} files. Unpack it first.")
+            raise NotATraceError(
+                f"{Path(file.name).name} is an archive of {len(names)} files. Unpack it first."
+            )
         return archive.open(names[0])
 
 
-DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".gz": igzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zst": lambda file: pa.input_stream(file, compression="zstd"),
     ".zip": _only_member,
 }
 
 
 class _Inflating(io.RawIOBase):
-    def __init__(self, path: Path) -> None:
-        self.path, self.size, self.inflated = path, path.stat().st_size, 0
-        self.stream = DECOMPRESSORS[path.suffix.lower()](path)
+    """Measures inflation against the bytes read so far, so that a bomb is refused early whatever its size."""
+
+    def __init__(self, path: Path, file: BinaryIO) -> None:
+        self.path, self.file, self.inflated = path, file, 0
+        self.stream = DECOMPRESSORS[path.suffix.lower()](file)
 
     def readable(self) -> bool:
         return True
@@ -81,17 +84,14 @@ class _Inflating(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         count: int = self.stream.readinto(buffer)
         self.inflated += count
-        check_inflation(self.path, self.inflated, self.size)
+        check_inflation(self.path, self.inflated, self.file.tell())
         return count
 
-    def close(self) -> None:
-        if hasattr(self, "stream"):
-            self.stream.close()
-        super().close()
 
-
-def open_bytes(path: Path) -> io.BufferedReader:
-    return io.BufferedReader(_Inflating(path)) if path.suffix.lower() in DECOMPRESSORS else path.open("rb")
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    with path.open("rb") as file:
+        yield io.BufferedReader(_Inflating(path, file)) if path.suffix.lower() in DECOMPRESSORS else file
 
 
 def find_encoding(path: Path) -> str:
@@ -106,9 +106,11 @@ def find_encoding(path: Path) -> str:
     return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
 
 
-def open_text(path: Path, encoding: str) -> TextIO:
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
     # Escaping a stray byte, unlike replacing it, keeps different ids different.
-    return io.TextIOWrapper(open_bytes(path), encoding, errors="backslashreplace")
+    with open_bytes(path) as file, io.TextIOWrapper(file, encoding, errors="backslashreplace") as stream:
+        yield stream
 
 
 def read_lines(path: Path, stream: TextIO, size: int) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,11 +40,11 @@ def find_files(inputs: Sequence[object], *, skip: str | os.PathLike[str] | None 
         elif isinstance(given, str | os.PathLike):
             with reading(given):
                 for file in _files_in(Path(given).expanduser().absolute(), given):
-                    real = file.path.resolve()
-                    if skip is None or real != Path(skip).expanduser().resolve() or len(inputs) == file.named:
-                        files.setdefault(real, file)
+                    files.setdefault(file.path.resolve(), file)
         else:
             raise MobilityError(f"An input must be a path or a DataFrame, not {type(given).__name__}.")
+    if skip is not None and len(files) > 1:
+        files.pop(Path(skip).expanduser().resolve(), None)
     if not files:
         raise MobilityError("There is no input: give a file, a folder or a DataFrame.")
     found = list(files.values())
@@ -91,24 +92,27 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield path
 
 
-def name_people(files: Sequence[File]) -> list[str]:
+def name_people(files: Sequence[File]) -> dict[Path, str]:
     """Whom each file is about if no column says: its path within the input, less the extension."""
-    names = [_person(file.within) for file in files]
-    extensions: dict[str, set[str]] = {}
-    for name, file in zip(names, files, strict=True):
-        extensions.setdefault(name, set()).add(
-            file.name.removeprefix(name) * file.name.startswith(f"{name}.")
-        )
-    return [file.name if len(extensions[name]) > 1 else name for name, file in zip(names, files, strict=True)]
+    by_path = {file.path: file for file in files}
+    stems = Counter(_stem(file.within) for file in by_path.values())
+    return {
+        path: _owner(file.within) or (_stem(file.within) if stems[_stem(file.within)] == 1 else file.name)
+        for path, file in by_path.items()
+    }
 
 
-def _person(within: Path) -> str:
+def _owner(within: Path) -> str | None:
     for depth, folder in enumerate(within.parent.parts):
         key, _, value = folder.partition("=")
         if value and "user_id" in fits(key):  # a partition of a Parquet data set
-            return value
+            return _printable(value)
         if folder in _ONE_PERSON and depth:
             return _printable("/".join(within.parts[:depth]))
+    return None
+
+
+def _stem(within: Path) -> str:
     plain = within.with_suffix("") if within.suffix.lower() in DECOMPRESSORS else within
     return _printable((plain.with_suffix("") if plain.suffix.lower() in EXTENSIONS else plain).as_posix())
 

@@ -1,6 +1,7 @@
 """GPX files: the points of the tracks or, if there are none, the waypoints."""
 
 from types import MappingProxyType
+from typing import Any
 from xml.etree.ElementTree import XMLPullParser
 
 import pyarrow as pa
@@ -16,7 +17,8 @@ class GpxTable(WholeTable):
 
     def load(self) -> pa.Table:
         points: dict[str, list[dict[str, str | None]]] = {"trkpt": [], "wpt": [], "rtept": []}
-        parser, depth = XMLPullParser(["start", "end"]), 0
+        parser: Any = XMLPullParser(["start", "end"])
+        depth = 0
         with open_text(self.path, find_encoding(self.path)) as stream:
             text = stream.read(MB).lstrip()
             while text:

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -16,42 +17,36 @@ from mobility.loaders.files import MB, NotATraceError, reading
 from mobility.loaders.folders import File, find_files, name_people
 from mobility.loaders.formats import open_file, open_table
 from mobility.loaders.layout import Layout, find_shared_ids, settle_layouts
+from mobility.loaders.locations import to_locations
 from mobility.loaders.reality_mining import Study
-from mobility.loaders.source import Notices, TableSource, Trace
+from mobility.loaders.source import Remarks, TableSource, Trace
 from mobility.loaders.table import SAMPLE_ROWS, FrameTable, Table
 from mobility.loaders.towers import Towers, load_towers
 from mobility.rows import Inputs, Source
 
 SOURCE_BYTES = 64 * MB  # small files are grouped into sources of about this size
-MIN_SAMPLE_ROWS = 20  # from each of many files
+HEAD_ROWS = 20
+MENTIONED_STRAYS = 5
 
-Input = str | os.PathLike[str] | pd.DataFrame
-
-
-@dataclass
-class _Opened:
-    file: File
-    content: Table | Study
-    head: pa.Table | None = None
-    layout: Layout | None = None
+Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
 @dataclass
-class _Strays:
-    """Files that hold no trace. One that the user named is an error; one in a folder is only mentioned."""
+class _Found:
+    """What the files turned out to hold."""
 
-    errors: dict[Path, NotATraceError] = field(default_factory=dict)
+    studies: list[tuple[File, Study]] = field(default_factory=list)
+    tables: list[tuple[File, Table]] = field(default_factory=list)
+    layouts: dict[int, Layout] = field(default_factory=dict)  # by position, for the tables that are traces
+    strays: dict[Path, NotATraceError] = field(default_factory=dict)
 
-    def add(self, file: File, error: NotATraceError) -> None:
-        self.errors.setdefault(file.path, error)
+    @property
+    def traces(self) -> list[tuple[File, Table, Layout]]:
+        return [(*self.tables[position], layout) for position, layout in sorted(self.layouts.items())]
 
-    def settle(self, files: Sequence[File], opened: Sequence[_Opened]) -> list[str]:
-        used = {item.file.path for item in opened}
-        for file in files:
-            if file.path in self.errors and file.path not in used and (file.named or not used):
-                raise self.errors[file.path]
-        remarks = [f"Passed over: {error}" for error in list(self.errors.values())[:5]]
-        return remarks + [f"Passed over {len(self.errors) - 5:,} more files."] * (len(self.errors) > 5)
+    @property
+    def used(self) -> list[File]:
+        return [file for file, _ in self.studies] + [file for file, _, _ in self.traces]
 
 
 def open_inputs(
@@ -61,111 +56,132 @@ def open_inputs(
 
     `columns` maps a role to the column that has it, or to None if none has. `towers` is a table of positions.
     """
-    chosen, strays = check_roles(columns or {}), _Strays()
+    chosen = check_roles(columns or {})
     files = find_files(inputs, skip=None if isinstance(towers, pd.DataFrame) else towers)
-    opened = list(_open_all(files, strays))
-    _check_chosen(chosen, opened)
-    opened = _settle_columns(opened, chosen, strays)
-    if towers is None:  # bandicoot keeps the positions beside the records
-        towers = next((path for path in strays.errors if path.name.lower() == "antennas.csv"), None)
-        if towers:
-            del strays.errors[towers]
-    notices = Notices(strays.settle(files, opened))
-    traces, studies = _name_people(opened, chosen, notices)
-    positions = None if towers is None else _open_towers(towers, traces, notices, dotted=bool(studies))
+    found = _open_files(files)
+    _settle_columns(found, chosen)
+    antennas = [path for path in found.strays if path.name.lower() == "antennas.csv"]
+    if towers is None and antennas and found.layouts:  # bandicoot keeps the positions beside the records
+        towers = antennas[0]
+        del found.strays[antennas[0]]
+    remarks = _account_for_strays(files, found)
+    studies, traces = _name_people(found, chosen)
+    positions = None if towers is None else _open_towers(towers, traces, remarks, dotted=bool(studies))
     sources: list[Source] = [replace(study, towers=positions) for study in studies]
     sources += [TableSource(group, positions) for group in _share_out(traces)]
-    if notices.remarks or notices.people:
-        sources.append(notices)
-    return Inputs(sources, list(map(_describe, opened)), any(item.content.simulated for item in opened))
+    if remarks:
+        sources.append(Remarks(remarks))
+    read = [(file, study, study.roles) for file, study in found.studies] + [
+        (file, table, layout.roles) for file, table, layout in found.traces
+    ]
+    described = [{"name": f.name, "format": held.format, "columns": dict(roles)} for f, held, roles in read]
+    return Inputs(sources, described, simulated=any(held.simulated for _, held, _ in read))
 
 
-def _open_all(files: Sequence[File], strays: _Strays) -> Iterator[_Opened]:
-    count = max(MIN_SAMPLE_ROWS, SAMPLE_ROWS // len(files))
+def _open_files(files: Sequence[File]) -> _Found:
+    found = _Found()
     for file in files:
         try:
             with reading(file.name):
-                for content in (
-                    open_file(file.path) if file.frame is None else [FrameTable(file.path, file.frame)]
-                ):
-                    sampled = isinstance(content, Table) and not content.roles
-                    yield _Opened(
-                        file, content, content.head(count) if isinstance(content, Table) and sampled else None
-                    )
+                contents = open_file(file.path) if file.frame is None else [FrameTable(file.path, file.frame)]
         except NotATraceError as error:
-            strays.add(file, error)
+            found.strays[file.path] = error
+            continue
+        found.studies += [(file, content) for content in contents if isinstance(content, Study)]
+        found.tables += [(file, content) for content in contents if isinstance(content, Table)]
+    return found
 
 
-def _check_chosen(chosen: Mapping[str, str], opened: Sequence[_Opened]) -> None:
-    names = list(
-        dict.fromkeys(name for item in opened if item.head is not None for name in item.head.column_names)
-    )
-    for role, name in chosen.items():
-        if name and opened and not same_name(name, names):
-            found = (
-                f"The columns are {', '.join(map(repr, names))}."
-                if names
-                else "This format has none to choose."
-            )
-            raise MobilityError(f"There is no column {name!r} to use as {role}. {found}")
-
-
-def _settle_columns(opened: list[_Opened], chosen: Mapping[str, str], strays: _Strays) -> list[_Opened]:
-    """Give each table its layout. Tables with the same columns are judged together."""
-    groups: dict[object, list[_Opened]] = defaultdict(list)
-    for item in opened:
-        if item.head is not None:
-            groups[tuple(item.head.column_names), tuple(item.head.schema.types)].append(item)
-        elif isinstance(item.content, Table):
-            item.layout = Layout(dict(item.content.roles))
-    for group in groups.values():
-        tables = [item.content for item in group if isinstance(item.content, Table)]
+def _settle_columns(found: _Found, chosen: Mapping[str, str]) -> None:
+    """Give each table that is a trace its layout. Tables with the same columns are judged together."""
+    groups: dict[tuple[Any, ...], dict[int, pa.Table]] = defaultdict(dict)
+    for position, (file, table) in enumerate(found.tables):
+        if table.roles:
+            found.layouts[position] = Layout(dict(table.roles))
+            continue
+        try:
+            with reading(table.name):
+                head = table.head(HEAD_ROWS)
+            if not file.named and _holds_answers(head):
+                raise NotATraceError(f"{table.name} holds answers (it has a role column), not a trace.")
+            groups[tuple(head.column_names), tuple(head.schema.types)][position] = head
+        except NotATraceError as error:
+            found.strays.setdefault(file.path, error)
+    if groups or not found.strays:
+        _check_chosen(chosen, list(dict.fromkeys(name for names, _ in groups for name in names)))
+    for heads in groups.values():
+        tables = [found.tables[position][1] for position in heads]
         try:
             with reading(tables[0].name):
-                sample = pa.concat_tables(item.head for item in group).combine_chunks()
-                for item, layout in zip(group, settle_layouts(tables, sample, chosen), strict=True):
-                    item.layout = layout
-        except NotATraceError as error:
-            for item in group:
-                strays.add(
-                    item.file, NotATraceError(str(error).replace(tables[0].name, item.content.name, 1))
+                found.layouts.update(
+                    zip(heads, settle_layouts(tables, [*heads.values()], chosen), strict=True)
                 )
-    return [item for item in opened if item.layout or isinstance(item.content, Study)]
+        except NotATraceError as error:
+            for table in tables:
+                message = str(error).replace(tables[0].name, table.name, 1)
+                found.strays.setdefault(table.path, NotATraceError(message))
 
 
-def _name_people(
-    opened: Sequence[_Opened], chosen: Mapping[str, str], notices: Notices
-) -> tuple[list[Trace], list[Study]]:
-    """An id in a column means one person in every file. A subject's index, or no id at all, needs the file."""
-    names = name_people([item.file for item in opened])
-    sheets = Counter(item.file.path for item in opened)
-    traces, studies = [], []
-    for item, name in zip(opened, names, strict=True):
-        if isinstance(item.content, Study):
-            studies.append(replace(item.content, prefix=f"{name}/" if len(opened) > 1 else ""))
-        elif item.layout:
-            name += f"/{item.content.sheet}" * (sheets[item.file.path] > 1)
-            person = None if "user_id" in item.layout.roles else name
-            if item.head is None or len(item.head):
-                unsure = bool(person) and item.head is not None and "user_id" not in chosen
-                traces.append(Trace(item.content, item.layout, person, unsure))
-            else:
-                notices.remarks.append(f"{item.content.name} has a header line but no rows.")
-                notices.people += [person] if person else []
-    if not traces and not studies:
-        raise MobilityError(notices.remarks[-1])
-    shared_ids = find_shared_ids([(trace.table, trace.layout) for trace in traces])
-    return [replace(trace, layout=replace(trace.layout, shared_ids=shared_ids)) for trace in traces], studies
+def _holds_answers(head: pa.Table) -> bool:
+    name = same_name("role", head.column_names)
+    return name is not None and any(role in ("home", "work") for role in head[name].to_pylist())
 
 
-def _open_towers(source: Input, traces: Sequence[Trace], notices: Notices, *, dotted: bool) -> Towers:
-    id_name = next(
-        (trace.layout.roles["location_id"] for trace in traces if "location_id" in trace.layout.roles), None
-    )
+def _check_chosen(chosen: Mapping[str, str], names: list[str]) -> None:
+    for role, name in chosen.items():
+        if name and not same_name(name, names):
+            listed = ", ".join(map(repr, names)) or "fixed by the format"
+            raise MobilityError(f"There is no column {name!r} to use as {role}. The columns are {listed}.")
+
+
+def _account_for_strays(files: Sequence[File], found: _Found) -> list[str]:
+    """A file without a trace is an error if the user named it, and a remark if it lay in a folder."""
+    used = {file.path for file in found.used}
+    for file in files:
+        if file.path in found.strays and file.path not in used and (file.named or not used):
+            raise found.strays[file.path]
+    remarks = [f"Passed over: {error}" for error in found.strays.values()]
+    if len(remarks) > MENTIONED_STRAYS:
+        remarks[MENTIONED_STRAYS:] = [f"Passed over {len(remarks) - MENTIONED_STRAYS:,} more."]
+    return remarks
+
+
+def _name_people(found: _Found, chosen: Mapping[str, str]) -> tuple[list[Study], list[Trace]]:
+    """An id in a column is one person in every file. A subject's index, or no id, needs the file's name."""
+    files = found.used
+    names, sheets = name_people(files), Counter(file.path for file in files)
+    studies = [
+        replace(study, prefix=f"{names[file.path]}/" if len(files) > 1 else "")
+        for file, study in found.studies
+    ]
+    shared_ids = find_shared_ids([(table, layout) for _, table, layout in found.traces])
+    traces = []
+    for file, table, layout in found.traces:
+        trace = Trace(table, replace(layout, shared_ids=shared_ids))
+        if "user_id" not in layout.roles:
+            trace.person = names[file.path] + (f"/{table.sheet}" if sheets[file.path] > 1 else "")
+            trace.may_be_several = not table.roles and "user_id" not in chosen
+        traces.append(trace)
+    return studies, traces
+
+
+def _open_towers(source: Input, traces: Sequence[Trace], remarks: list[str], *, dotted: bool) -> Towers:
+    first = next((trace for trace in traces if trace.layout.roles.keys() & {"location_id", "cell"}), None)
+    id_name = first.layout.roles.get("location_id") if first else None
     towers = load_towers(
-        open_table(source), id_name=id_name, dotted=dotted or any(t.layout.dotted for t in traces)
+        open_table(source), id_name=id_name, dotted=dotted or bool(first and first.layout.dotted)
     )
-    notices.remarks += towers.remarks
+    remarks += towers.remarks
+    if first and not first.table.roles:
+        with reading(first.table.name):
+            sample = to_locations(
+                first.layout.select(first.table.head(SAMPLE_ROWS)), dotted=first.layout.dotted
+            )
+        if sample and len(ids := sample.ids.drop_null()) and np.isnan(towers.locate(sample)[0]).all():
+            example = ids[0].as_py()
+            remarks.append(
+                f"{towers.name} places none of the first towers in {first.table.name}, such as {example!r}."
+            )
     return towers
 
 
@@ -183,8 +199,3 @@ def _share_out(traces: Sequence[Trace]) -> Iterator[list[Trace]]:
                 group, size = [], 0
     if group:
         yield group
-
-
-def _describe(item: _Opened) -> dict[str, Any]:
-    columns = item.content.roles if item.layout is None else item.layout.roles
-    return {"name": item.file.name, "format": item.content.format, "columns": dict(columns)}

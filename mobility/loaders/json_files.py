@@ -1,4 +1,4 @@
-"""JSON Lines, JSON arrays of records, and GeoJSON points. Nested keys become columns such as `position.lat`."""
+"""JSON Lines, arrays of records, and GeoJSON points. Nested keys become columns such as `position.lat`."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,12 +29,8 @@ def open_json(path: Path) -> Table:
         return TimelineTable(path, encoding)
     lines = [line for line in start.split("\n", _NAMING_LINES)[:_NAMING_LINES] if line.strip()]
     records = [record for record in map(_parse_line, lines) if record is not None]
-    if (
-        start.lstrip().startswith("[")
-        or len(records) < len(lines) / 2
-        or not records
-        or (len(lines) == 1 and _list_in(records[0]))
-    ):
+    wraps_records = len(lines) == len(records) == 1 and _list_in(records[0])
+    if start.lstrip().startswith("[") or len(records) < max(len(lines) / 2, 1) or wraps_records:
         return JsonTable(path, encoding)
     return JsonLinesTable(path, encoding, list(_columns(path, records)))
 

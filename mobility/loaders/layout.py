@@ -1,7 +1,7 @@
 """How a table is to be read. What needs a whole column is settled here, before any chunk is made."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from mobility.loaders.columns import Roles, check_times, match_trace
 from mobility.loaders.files import reading
 from mobility.loaders.locations import is_dotted, to_locations, to_positions
 from mobility.loaders.names import words
-from mobility.loaders.table import Table, by_role
+from mobility.loaders.table import SAMPLE_ROWS, Table, by_role
 from mobility.loaders.times import DAY_OR_MONTH_FIRST, OTHER_OFFSET, ZERO_OFFSET, TimeStyle
 from mobility.loaders.values import decoded, flags, is_text, matches, to_numbers
 
@@ -22,7 +22,7 @@ _TIME_ROLES = ("time", "start", "end", "date")
 @dataclass(frozen=True)
 class Layout:
     roles: Roles
-    style: TimeStyle = TimeStyle()
+    style: TimeStyle = field(default_factory=TimeStyle)
     dotted: bool = False  # location ids are `area.cell`
     shared_ids: frozenset[str] = frozenset()  # towers that more than one network has
 
@@ -43,10 +43,13 @@ class Layout:
         return columns
 
 
-def settle_layouts(tables: Sequence[Table], sample: pa.Table, chosen: Mapping[str, str]) -> list[Layout]:
-    """A layout for each of some tables with the same columns. `sample` has rows from all of them."""
-    name = tables[0].name
-    layout = Layout(match_trace(name, sample, chosen))
+def settle_layouts(
+    tables: Sequence[Table], heads: Sequence[pa.Table], chosen: Mapping[str, str]
+) -> list[Layout]:
+    """A layout for each of some tables with the same columns, given the first few rows of each."""
+    name, first = tables[0].name, tables[0].head(SAMPLE_ROWS)
+    sample = pa.concat_tables([first, *(h for h in heads[1:] if h.schema == first.schema)]).combine_chunks()
+    layout = Layout(match_trace(name, sample, chosen, first))
     check_times(name, sample, layout.roles)
     columns = layout.select(sample)
     if "location_id" in columns:

@@ -169,7 +169,7 @@ def _from_compass(text: pa.Array) -> np.ndarray:
     """42.36°, 71.09 W or 42°21'36"N."""
     part = r"\d+(?:[.,]\d+)?"
     pattern = (
-        rf"^\s*(?P<before>[-NSEW]?) ?(?P<d>{part})\s*[°º]?\s*(?:(?P<m>{part})['′’]\s*)?"
+        rf"^\s*(?P<before>[-NSEW]?) ?(?P<d>{part})\s*[°º]?\s*(?:(?P<m>{part})['\x{{2032}}’]\s*)?"
         rf"(?:(?P<s>{part})(?:[\"″”]|'')\s*)?(?P<after>[NSEW]?)\s*$"
     )
     before, degrees, minutes, seconds, after = pc.extract_regex(text, pattern).flatten()

@@ -35,8 +35,9 @@ def open_mat(path: Path) -> "Study | FlatMatTable":
         len(variables) > 6
     )
     raise NotATraceError(
-        f"{path.name} holds no traces. Expected Reality Mining's struct array s with a field locs, or records as "
-        f"equally long variables such as user_id, time and location_id. Found {found or 'no variables'}."
+        f"{path.name} holds no traces. Expected Reality Mining's struct array s with a field locs, or "
+        "records as equally long variables such as user_id, time and location_id. "
+        f"Found {found or 'no variables'}."
     )
 
 

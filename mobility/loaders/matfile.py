@@ -1,4 +1,4 @@
-"""MAT files of versions 5 to 7, as a stream. Unwanted values are skipped by their length, and SciPy decodes the rest."""
+"""MAT files of versions 5 to 7. Unwanted values are skipped by their length, and SciPy decodes the rest."""
 
 import io
 import math
@@ -199,7 +199,7 @@ class MatFile:
                 raise ValueError("an array is longer than what holds it")
 
     def _check(self, body: memoryview, depth: int, sound: set[memoryview]) -> bool:
-        """Raise unless the sizes add up: SciPy trusts them, and crashes if they lie. False for an opaque object."""
+        """Whether SciPy can decode an array. Raises if its sizes do not add up, which would crash SciPy."""
         check_nesting(self.path, depth)
         if not body:
             return True

@@ -8,9 +8,9 @@ from functools import lru_cache
 # to count at the end of a longer name too, as in `Cell Tower Lat`.
 _NAMES = {
     "user_id": "userid uid imsi msisdn subscriberid personid participantid deviceid | user useruuid username "
-    "subscriber person participant subject subjectid device imei individual individualid customer customerid "
-    "caller callerid phone phoneid phonenumber agentid respondent respondentid maid advertiserid "
-    "individuallocalidentifier",
+    "subscriber person participant subject subjectid device imei individual individualid customer "
+    "customerid caller callerid phone phoneid phonenumber agentid respondent respondentid maid "
+    "advertiserid individuallocalidentifier",
     "time": "timestamp datetime time | ts t trackedat recordedat createdat eventtime localtime unixtime "
     "epoch unix timestampms when datum zeit zeitstempel fecha fechahora horodatage hora heure uhrzeit",
     "date": "date | day datum fecha",
@@ -46,7 +46,7 @@ def words(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def fits(name: str) -> dict[str, int]:
-    """The roles that a column name suggests: 3 for the role's own name, 2 for a usual one, 1 for an ending."""
+    """The roles that a name suggests: 3 for the role's own name, 2 for a usual one, 1 for an ending."""
     whole = "".join(words(name))
     core = [word for word in words(re.sub(r"[(\[].*", "", name)) if word not in _QUALIFIERS]
     usual = {

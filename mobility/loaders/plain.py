@@ -21,8 +21,8 @@ _GROUPED = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 def read_table(path: str | os.PathLike[str], *, text: bool | Collection[str] = False) -> pd.DataFrame:
     """Read a table in any supported format, however it was saved. Empty cells are missing values.
 
-    Written columns of numbers become numeric, except ids: columns named like a person or location id, and those
-    with values such as 007. `text` names more columns to leave as they were written; True leaves them all.
+    Written columns of numbers become numeric, except ids: `user_id`, `location_id`, and columns with values
+    such as 007. `text` names more columns to leave as they were written; True leaves them all.
     """
     table = open_table(path)
     with reading(table.name):
@@ -33,7 +33,7 @@ def read_table(path: str | os.PathLike[str], *, text: bool | Collection[str] = F
                 f"{batches[0].values.num_columns} columns."
             )
         if not sum(len(batch.values) for batch in batches):
-            raise MobilityError(f"{table.name} has a header line but no rows.")
+            raise MobilityError(f"{table.name} has no rows, only a header.")
         values = pa.concat_tables([batch.values for batch in batches], promote_options="permissive")
         columns = {}
         for name, column in zip(values.column_names, values.columns, strict=True):

@@ -59,7 +59,7 @@ class Study:
                     waiting = {}
             if not traced:
                 raise MobilityError(
-                    f"{self.name} holds no traces. Expected rows of time and tower in {self.variable.name}.locs; "
+                    f"{self.name} holds no traces. Expected rows of time and tower in the field locs; "
                     f"found it empty for all {index} subjects."
                 )
             last = self._convert(waiting)
@@ -73,8 +73,8 @@ class Study:
             return log
         if field == "locs" and value.size:
             raise MobilityError(
-                f"In {self.name}, expected {self.variable.name}({index}).locs to be n×2 numbers, a time and a "
-                f"tower; found {'×'.join(map(str, value.shape))} of {value.dtype.name}."
+                f"In {self.name}, expected {self.variable.name}({index}).locs to be n×2 numbers, a time "
+                f"and a tower; found {'×'.join(map(str, value.shape))} of {value.dtype.name}."
             )
         return np.empty((0, 2))
 

@@ -1,7 +1,7 @@
 """Reading tables into chunks. Small files are converted together, so thousands of them cost little."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from mobility.rows import ROW_SCHEMA, Chunk
 
 CHUNK_ROWS = 300_000
 BROKEN = "line cut off or malformed"
+_NO_ROWS = ROW_SCHEMA.empty_table().select(["user_id", "time"])
 
 
 @dataclass
@@ -38,20 +39,22 @@ class TableSource:
 
     def chunks(self) -> Iterator[Chunk]:
         waiting: list[Piece] = []
-        count = 0
+        count, empty = 0, []
         for trace in self.traces:
-            with reading(trace.table.name):
-                for batch in trace.table.batches(trace.layout.columns):
-                    if waiting and not _alike(waiting[0], (trace, batch)):
-                        yield self._convert(waiting)
-                        waiting, count = [], 0
-                    waiting.append((trace, batch))
-                    count += len(batch.values)
-                    if count >= CHUNK_ROWS:
-                        yield self._convert(waiting)
-                        waiting, count = [], 0
+            empty.append(trace)
+            for batch in _batches(trace):
+                if waiting and (count >= CHUNK_ROWS or not _alike(waiting[0], (trace, batch))):
+                    yield self._convert(waiting)
+                    waiting, count = [], 0
+                if empty and empty[-1] is trace:
+                    empty.pop()
+                waiting.append((trace, batch))
+                count += len(batch.values)
         if waiting:
             yield self._convert(waiting)
+        if empty:
+            remarks = [f"{trace.table.name} has no rows, only a header." for trace in empty]
+            yield Chunk(_NO_ROWS, remarks=remarks, side_tables=_listing({trace.person for trace in empty}))
 
     def _convert(self, pieces: Sequence[Piece]) -> Chunk:
         first = pieces[0][0]
@@ -80,33 +83,39 @@ class TableSource:
         for repair, rows in converted.repaired.items():
             if (rows := rows & kept).any():
                 chunk.remarks.append(_remark(*_first(pieces, rows), repair, rows.sum()))
+        unseen = {trace.person for trace, batch in pieces if not len(batch.values)}
         if not kept.all():
             people = chunk.rows["user_id"].chunk(0)
-            unseen = set(people.filter(~kept).unique().to_pylist()) - set(
-                people.filter(kept).unique().to_pylist()
-            )
-            chunk.side_tables = listing(sorted(unseen - {None}))
+            unseen |= set(people.filter(~kept).unique().to_pylist())
+            unseen -= set(people.filter(kept).unique().to_pylist())
             chunk.rows = chunk.rows.filter(kept).combine_chunks()
+        chunk.side_tables = _listing(unseen)
         if first.may_be_several:
             _refuse_crowd(chunk.rows, first.table)
         return chunk
 
 
 @dataclass
-class Notices:
+class Remarks:
     """What opening the input had to say, delivered as a chunk without rows."""
 
-    remarks: list[str] = field(default_factory=list)
-    people: list[str] = field(default_factory=list)  # whose files have no rows
+    remarks: list[str]
 
     def chunks(self) -> Iterator[Chunk]:
-        rows = ROW_SCHEMA.empty_table().select(["user_id", "time"])
-        yield Chunk(rows, remarks=self.remarks, side_tables=listing(self.people))
+        yield Chunk(_NO_ROWS, remarks=self.remarks)
 
 
-def listing(people: list[str]) -> dict[str, pd.DataFrame]:
+def _batches(trace: Trace) -> Iterator[Batch]:
+    with reading(trace.table.name):
+        yield from (
+            batch for batch in trace.table.batches(trace.layout.columns) if len(batch.values) or batch.broken
+        )
+
+
+def _listing(people: set[str | None]) -> dict[str, pd.DataFrame]:
     """Side tables that give people without a usable row their place in the result."""
-    return {"attributes": pd.DataFrame({"user_id": people})} if people else {}
+    listed = sorted(filter(None, people))
+    return {"attributes": pd.DataFrame({"user_id": listed})} if listed else {}
 
 
 def _alike(one: Piece, other: Piece) -> bool:
@@ -128,8 +137,8 @@ def _remark(table: Table, number: int, what: str, count: int) -> str:
 def _refuse_crowd(rows: pa.Table, table: Table) -> None:
     if crowd := find_crowd(rows):
         raise MobilityError(
-            f"No column was recognised as the person, so {crowd[0]!r} was read as one person, but that person "
-            f"is often in distant places at once, as at {crowd[1]}. Name the user column with --column "
+            f"No column was recognised as the person, so {crowd[0]!r} was read as one person, who is then "
+            f"often in distant places at once, as at {crowd[1]}. Name the user column with --column "
             f"user_id=NAME; the columns are {', '.join(map(repr, table.head(1).column_names))}. "
             "If it really is one person, say --column user_id= with no name."
         )

@@ -1,4 +1,4 @@
-"""Google Timeline, as Android, iOS and Takeout export it. Visits are stops; without any, the fixes are read."""
+"""Google Timeline from Android, iOS or Takeout. Visits are stops; without any, the fixes are read."""
 
 import re
 from collections.abc import Iterator

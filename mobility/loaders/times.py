@@ -26,7 +26,10 @@ CLOCK = (
     r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,:]\d+)?)?"
     r"[\s\x{202f}\x{a0}]*(?:(?P<half>[AaPp])\.? ?[Mm]\b\.?)?"
 )
-_DATE_CLOCK_ZONE = rf"^(?P<date>.*?)(?:T|[\s,_:]+|^){CLOCK}\s*(?P<zone>.*?)(?P<year> \d{{4}}|^\d{{4}}|)$"
+_DATE_CLOCK_ZONE = (
+    rf"^(?P<date>\d{{4}}:\d\d:\d\d|.*?)(?:T|[\s,_:]+|^){CLOCK}"
+    r"\s*(?P<zone>(?:[^\s\d].*?)??)(?:\s*\b(?P<year>(?:19|20)\d\d))?$"  # C writes the year last
+)
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[T _]?(\d\d)(\d\d)(\d\d)?(\.\d+)?(Z|[-+][\d:]+)?$"
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+−])(\d\d?):?(\d\d)?(?::00)?(?: ?[(\[].*| [A-Z]+)?")
 _UTC = np.inf  # in place of an offset
@@ -264,7 +267,7 @@ def _midnight_in_words(text: str) -> float:
         return np.nan
     try:
         # Parts that the text lacks come from the default, so two defaults reveal them.
-        one, other = (parser.parse(text, datetime(2000 + n, n, n), ignoretz=True) for n in (1, 3))
+        one, other = (parser.parse(text, default=datetime(2000 + n, n, n), ignoretz=True) for n in (1, 3))
     except (ValueError, ArithmeticError):
         return np.nan
     return (one.date() - date(1970, 1, 1)).days * DAY if one == other else np.nan

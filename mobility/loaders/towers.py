@@ -89,13 +89,13 @@ def load_towers(table: Table, *, id_name: str | None, dotted: bool) -> Towers:
             usable = ~np.isnan(found[0]) & flags(locations.ids.is_valid())[locations.codes]
             keys.append(pa.table(_keys(locations)).take(locations.codes[usable]))
             positions.append(np.stack(found[:2])[:, usable])
-            unusable += batch.broken + [batch.numbers[row] for row in np.flatnonzero(~usable)]
+            unusable += batch.broken + [batch.numbers[row] for row in np.flatnonzero(~usable).tolist()]
     if not sum(map(len, keys)):
         raise MobilityError(f"{table.name} gives no tower a valid latitude and longitude.")
     towers = Towers(table.name, pa.concat_tables(keys), *np.concatenate(positions, axis=1))
     if unusable:
         towers.remarks.append(
-            f"{table.name}, {table.unit} {min(unusable)}: no usable id and position ({len(unusable):,} in all)."
+            f"{table.name}, {table.unit} {min(unusable)}: no id or position ({len(unusable):,} such rows)."
         )
     return towers
 

@@ -72,6 +72,7 @@ def to_numbers(values: pa.Array, *, decimal_comma: bool = True) -> np.ndarray:
         text = pc.replace_substring_regex(text, r"(\d)[ ’](\d{3})", r"\1\2")
     text = pc.replace_substring(text, ",", "." if decimal_comma else "")
     if not (plain := matches(text, _NUMBER)).all():
+        text = rewrite(text, r"^-?\d{1,3}(\.\d{3})+\.\d\d?$", lambda n: n.replace(".", "", n.count(".") - 1))
         text = pc.replace_substring_regex(text, r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2")
         plain = matches(text, _NUMBER)
     return blank(text, ~plain).cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -1,0 +1,78 @@
+import pickle
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from mobility.cleaning.zones import localise
+from mobility.loaders import open_inputs
+from mobility.rows import ROW_SCHEMA
+
+
+@dataclass
+class Loaded:
+    inputs: object
+    chunks: list
+
+    @property
+    def table(self):
+        return pa.concat_tables([chunk.rows for chunk in self.chunks], promote_options="default")
+
+    @property
+    def rejected(self):
+        return dict(sum((chunk.rejected for chunk in self.chunks), Counter()))
+
+    @property
+    def remarks(self):
+        return " ".join(remark for chunk in self.chunks for remark in chunk.remarks)
+
+    @property
+    def columns(self):
+        return self.inputs.files[0]["columns"]
+
+    def side(self, name):
+        return pd.concat([chunk.side_tables[name] for chunk in self.chunks if name in chunk.side_tables])
+
+    def local(self, tz=None):
+        return plain(localise(self.table, tz))
+
+    @property
+    def rows(self):
+        return plain(self.table)
+
+
+def plain(table):
+    """Columns as lists, with times as text."""
+    return {
+        name: (column.cast(pa.string()) if pa.types.is_timestamp(column.type) else column).to_pylist()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+
+
+@pytest.fixture(scope="session")
+def load():
+    """Read inputs as the pipeline does, holding every chunk to the contract."""
+
+    def read(*inputs, **options):
+        opened = open_inputs(inputs, **options)
+        chunks = [chunk for source in opened.sources for chunk in pickle.loads(pickle.dumps(source)).chunks()]
+        for chunk in chunks:
+            chunk.rows.validate(full=True)
+            assert all(column.type == ROW_SCHEMA.field(column.name).type for column in chunk.rows.schema)
+            assert chunk.rows["user_id"].null_count == chunk.rows["time"].null_count == 0
+        return Loaded(opened, chunks)
+
+    return read
+
+
+@pytest.fixture
+def write(tmp_path):
+    def save(content, name="trace.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+        return path
+
+    return save
