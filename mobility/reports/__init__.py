@@ -1,0 +1,76 @@
+"""Reports and exports of a result: corrected, cut down to the people asked for, and pseudonymised on request."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from mobility.corrections import Folder, corrected
+from mobility.errors import MobilityError
+from mobility.reports import exports, pages, pseudonymising
+from mobility.reports.folder import NAMED, page_name, write_files
+from mobility.reports.selection import select
+from mobility.runner import Progress
+from mobility.store import Result, open_result
+
+FORMATS = {
+    "html": pages.html_files,
+    "csv": exports.csv_files,
+    "json": exports.json_files,
+    "xlsx": exports.xlsx_files,
+    "geojson": exports.geojson_files,
+    "mat": exports.mat_files,
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    files: list[Path]  # the one to open first, and then the others
+    notes: list[str]  # what the user should know
+
+
+def report(
+    result: Folder,
+    out: str | PathLike[str],
+    *,
+    users: Iterable[object] | str | None = None,
+    format: str = "html",
+    pseudonymise: bool = False,
+    hardware_ids: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Write a page for each person and an index, or the tables in another format, into the folder `out`.
+
+    The options are those of `mobility report`.
+    """
+    if format not in FORMATS:
+        raise MobilityError(f"Unknown format {format!r}. Choose from: {', '.join(FORMATS)}.")
+    if pseudonymise and hardware_ids:
+        raise MobilityError("Hardware ids identify people, so a pseudonymised report cannot hold them.")
+    source = open_result(result)
+    selection = select(corrected(source), users, hardware_ids=hardware_ids)
+    shown: Result = pseudonymising.pseudonymise(selection) if pseudonymise else selection
+
+    def advance(doing: str, done: int, total: int) -> None:
+        if source.latest() is not source:
+            raise MobilityError(f"A new run has replaced the result in {source.folder}. Report on it again.")
+        if progress:
+            progress(doing, done, total)
+
+    advance("Reading", 0, 1)
+    pseudonyms = shown.manifest.get("pseudonyms", NAMED)
+    files = write_files(Path(out), FORMATS[format](shown), pseudonyms=pseudonyms, progress=advance)
+    notes = [f"No longer matches a place: {lost}." for lost in selection.manifest["unmatched_corrections"]]
+    return Report(files, notes + (exports.unmapped(shown) if format == "geojson" else []))
+
+
+def person_report(result: Folder, user: str) -> tuple[str, str]:
+    """A file name and one person's page, which needs no other file."""
+    user = str(user)
+    return page_name(user), pages.person_page(select(corrected(result), user), user, alone=True)
+
+
+def pseudonyms(result: Folder) -> dict[str, str]:
+    """Who is who: each person's pseudonym, by real id. They hold until the next run into that folder."""
+    names = pseudonymising.person_pseudonyms(open_result(result))
+    return dict(zip(names.index, names, strict=True))

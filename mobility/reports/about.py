@@ -1,0 +1,48 @@
+"""Where a report comes from: the input, the settings and the cleaning, in words."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from mobility.store import Result
+
+MOST_FILES_NAMED = 5
+PSEUDONYMISED = (
+    "People and locations have pseudonyms. Names, attributes, coordinates, file names and groups of fewer than "
+    "five people are left out. Dates and times are real."
+)
+
+
+def about(result: Result) -> dict[str, str]:
+    manifest = result.manifest
+    settings, cleaning = manifest["settings"], manifest["cleaning"]
+    items = {
+        "Simulated": manifest["simulated"] and "These people are made up.",
+        "Pseudonymised": "pseudonyms" in manifest and PSEUDONYMISED,
+        "Input": _inputs(manifest["inputs"]),
+        "Tower positions": settings.get("towers"),
+        "Columns chosen": ", ".join(f"{role}={name}" for role, name in settings.get("columns", {}).items()),
+        "Time zone": settings.get("tz"),
+        "Locations sampled": f"top {settings['top_n']}"
+        if settings["top_n"]
+        else "enough to cover nearly all time",
+        "Feature space": settings["space"],
+        "Clustering": f"{settings['method']}, K {'= ' + str(settings['k']) if settings['k'] else 'chosen for each person'}",
+        "Rows of the whole input": f"{cleaning['rows_kept']:,} kept of {cleaning['rows_read']:,}",
+        "Dropped": _counts(cleaning["dropped"]),
+        "Cleaned": _counts(cleaning["changes"]),
+        "Corrections that match no place": "; ".join(manifest["unmatched_corrections"]),
+        "Analysed by": f"Mobility {manifest['mobility_version']}",
+    }
+    return {label: text for label, text in items.items() if text}
+
+
+def _inputs(files: list[dict[str, Any]]) -> str:
+    if len(files) <= MOST_FILES_NAMED and all("name" in file for file in files):
+        return ", ".join(f"{file['name']} ({file['format']})" for file in files)
+    formats = Counter(file["format"] for file in files)
+    return ", ".join(f"{count:,} {name} file{'s' * (count > 1)}" for name, count in formats.items())
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{what}: {count:,}" for what, count in counts.items())

@@ -1,0 +1,179 @@
+"""A report's tables as CSV, JSON, a workbook, GeoJSON or a MAT file."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from mobility.errors import MobilityError
+from mobility.loaders.times import DATENUM_1970, DAY
+from mobility.reports.about import about
+from mobility.reports.folder import Files
+from mobility.reports.selection import PERSONAL_TABLES, TRACE_TABLES
+from mobility.store import Result
+from mobility.table_files import SHEET_ROWS, defuse_formulas, write_workbook
+
+NOT_EXPORTED = (*TRACE_TABLES, "study_homes", "study_hours")  # the input again, and not findings
+ROWS_AT_ONCE = 200_000
+MAT_VARIABLE_BYTES = 2**31  # the most that MATLAB reads from a file of this version
+CLASSIC_FIELDS = ("tower_index", "area", "cell")  # scripts expect them, even if empty
+
+
+def csv_files(result: Result) -> Files:
+    tables = {f"{name}.csv": partial(_write_csv, result, name) for name in _names(result)}
+    return tables | {"about.csv": lambda path: _save_csv(_about_table(result), path)}
+
+
+def json_files(result: Result) -> Files:
+    return {"report.json": partial(_write_json, result)}
+
+
+def xlsx_files(result: Result) -> Files:
+    return {"report.xlsx": partial(_write_xlsx, result)}
+
+
+def geojson_files(result: Result) -> Files:
+    return {"places.geojson": partial(_write_geojson, result)}
+
+
+def mat_files(result: Result) -> Files:
+    return {"report.mat": partial(_write_mat, result)}
+
+
+def unmapped(result: Result) -> list[str]:
+    """A note on the places that GeoJSON cannot put on a map, if there are any."""
+    lat = result.table("places", columns=["lat"])["lat"]
+    note = f"Places without coordinates have a null geometry: {lat.isna().sum():,} of {len(lat):,}."
+    return [note] if lat.isna().any() else []
+
+
+def _names(result: Result) -> list[str]:
+    """The tables to export, the most wanted first."""
+    ordered = dict.fromkeys([*PERSONAL_TABLES, *result.tables])
+    return [name for name in ordered if name in result.tables and name not in NOT_EXPORTED]
+
+
+def _plain(result: Result, name: str) -> pd.DataFrame:
+    """A table in types that every format has: times to the second, and offsets as seconds."""
+    table = result.table(name)
+    offsets = {
+        column: table[column].dt.total_seconds().astype("Int32")
+        for column in table.select_dtypes("timedelta")
+    }
+    types = dict.fromkeys(table.select_dtypes("datetime"), "datetime64[s]")
+    return table.assign(**offsets).astype(types | dict.fromkeys(table.select_dtypes("category"), "str"))
+
+
+def _about_table(result: Result) -> pd.DataFrame:
+    return pd.DataFrame(about(result).items(), columns=["item", "value"])
+
+
+def _write_csv(result: Result, name: str, path: Path) -> None:
+    _save_csv(_plain(result, name), path)
+
+
+def _save_csv(table: pd.DataFrame, path: Path) -> None:
+    csv.write_csv(pa.Table.from_pandas(defuse_formulas(table), preserve_index=False), path)
+
+
+def _write_xlsx(result: Result, path: Path) -> None:
+    sheets = {}
+    for name in _names(result):
+        sheets[name] = _plain(result, name)
+        if len(sheets[name]) > SHEET_ROWS:
+            raise MobilityError(
+                f"The table {name} has {len(sheets[name]):,} rows, and a sheet holds {SHEET_ROWS:,}. "
+                "Use --format csv, or choose people with --user."
+            )
+    write_workbook(sheets | {"about": _about_table(result)}, path)
+
+
+def _json_lines(table: pd.DataFrame) -> Iterator[list[str]]:
+    """Each row as a JSON object, a slice of the table at a time."""
+    for first in range(0, len(table), ROWS_AT_ONCE):
+        rows = table[first : first + ROWS_AT_ONCE]
+        yield rows.to_json(orient="records", lines=True, date_format="iso", date_unit="s").splitlines()
+
+
+def _json_list(slices: Iterator[list[str]]) -> Iterator[str]:
+    yield "["
+    for number, items in enumerate(slices):
+        yield "," * bool(number) + "\n" + ",\n".join(items)
+    yield "\n]"
+
+
+def _write_json(result: Result, path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f'{{"about": {json.dumps(about(result), indent=2)}')
+        for name in _names(result):
+            file.write(f',\n"{name}": ')
+            file.writelines(_json_list(_json_lines(_plain(result, name))))
+        file.write("}\n")
+
+
+def _write_geojson(result: Result, path: Path) -> None:
+    """A point for each place. One without coordinates is listed too, with a null geometry."""
+    places = _plain(result, "places")
+    positions = places.reindex(columns=["lon", "lat"]).astype(float).round(6)
+    geometries = (
+        "null" if np.isnan(lon) else f'{{"type":"Point","coordinates":[{lon},{lat}]}}'
+        for lon, lat in positions.itertuples(index=False)
+    )
+    features = (
+        [f'{{"type":"Feature","geometry":{next(geometries)},"properties":{row}}}' for row in rows]
+        for rows in _json_lines(places.drop(columns=["lon", "lat"], errors="ignore"))
+    )
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f'{{"type": "FeatureCollection",\n"about": {json.dumps(about(result))},\n"features": ')
+        file.writelines(_json_list(features))
+        file.write("}\n")
+
+
+def _write_mat(result: Result, path: Path) -> None:
+    from scipy.io import savemat
+
+    records = _plain(result, "records")
+    empty = [
+        name for name in records.columns[2:] if name not in CLASSIC_FIELDS and records[name].isna().all()
+    ]
+    variables = {"records": _struct("records", records.drop(columns=empty))}
+    variables |= {name: _struct(name, _plain(result, name)) for name in ("power", *_names(result))}
+    variables["about"] = _struct("about", _about_table(result))
+    # `etl` learns from the header that the people are simulated.
+    header = "MATLAB 5.0 MAT-file, written by Mobility" + ", simulated" * result.manifest["simulated"]
+    with path.open("wb") as file:
+        savemat(file, variables, long_field_names=True, do_compression=True, oned_as="column")
+        file.seek(0)
+        file.write(header.ljust(116).encode())
+
+
+def _struct(name: str, table: pd.DataFrame) -> dict[str, Any]:
+    """A field for each column. Text is a char matrix: a cell array takes a hundred times as long."""
+    texts = table.select_dtypes("str").columns
+    widths = {column: int(table[column].str.len().fillna(1).to_numpy().max(initial=1)) for column in texts}
+    size = len(table) * (2 * sum(widths.values()) + 8 * (table.shape[1] - len(texts)))
+    if size > MAT_VARIABLE_BYTES:
+        raise MobilityError(
+            f"The table {name} would take {size / 2**30:.1f} GB, and a variable in a MAT file holds 2 GB. "
+            "Choose people with --user, or read the result's Parquet files with MATLAB's parquetread."
+        )
+    fields = {}
+    for column, values in table.items():
+        if column in widths:
+            codes, distinct = pd.factorize(values.fillna(""))
+            fields[str(column)] = np.array(distinct.str.ljust(widths[column]), f"U{widths[column]}")[codes]
+        elif values.dtype.kind == "M":
+            fields[str(column)] = (
+                values - pd.Timestamp(0)
+            ).dt.total_seconds().to_numpy() / DAY + DATENUM_1970
+        else:
+            fields[str(column)] = (
+                values.to_numpy() if values.dtype == bool else values.to_numpy(float, na_value=np.nan)
+            )
+    return fields

@@ -1,0 +1,133 @@
+"""A report's data without identities. Only the tables, columns and manifest entries listed here get through."""
+
+import hashlib
+import re
+from base64 import b85encode
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mobility.errors import MobilityError
+from mobility.reports.selection import Selection, formats_only
+from mobility.store import Result
+
+# Left out on purpose: `tower_index` follows the order of the real tower ids.
+PERSONAL_COLUMNS = {
+    "users": """user_id home_place work_place home_confidence work_confidence note kind space records first_seen
+        last_seen home_hours_per_day work_hours_per_day home_departure_hour work_arrival_hour work_departure_hour
+        home_arrival_hour commute_minutes commute_km radius_of_gyration_km entropy_bits coverage corrected""",
+    "places": """user_id place_id role confidence evidence hours visits first_seen last_seen role_from role_until
+        computed_role corrected""",
+    "members": "user_id place_id location_id hours",
+    "stays": "user_id place_id start end utc_offset hours",
+    "moves": "user_id role from_place to_place date",
+    "locations": "user_id location_id location_number hours rank outlier main_place",
+    "records": "user_id time utc_offset location_id end end_utc_offset",
+    "power": "user_id time utc_offset on",
+}
+IN_ORDER_OF_IDS = {"members": ["place_id", "location_id"], "locations": ["location_id"]}  # so sorted anew
+DISTANCES = ("commute_km", "radius_of_gyration_km")  # an exact one could be looked up in a table of towers
+SENTENCES = ("note", "evidence")
+MANIFEST_ENTRIES = ("mobility_version", "simulated")
+SETTINGS = ("top_n", "k", "space", "method")
+CLEANING_COUNTS = ("rows_read", "rows_kept", "dropped", "changes")
+
+# Plain words, small counts, shares and clock times: no room for a tower id, a position or a proper name.
+_WORD = r"(?:[a-z]+(?:['’-][a-z]+)*|[A-Z][a-z]{2,5}days?|[<>]?\d{1,4}%?|\d\d:\d\d)"
+_PLAIN_SENTENCES = re.compile(rf"(?:(?:[A-Z][a-z]*|\d{{1,4}}%?)(?:[,;:]? {_WORD})*\.(?: |$))+")
+LETTERS_OF_A_LOCATION = 10
+
+
+@dataclass(frozen=True)
+class Pseudonymised(Result):
+    source: Selection = field(repr=False)
+
+    def table(self, name: str, user: str | None = None, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """`user` is a pseudonym. A column that is asked for but not allowed comes back empty."""
+        if name not in self.tables:
+            raise MobilityError(f"The table {name!r} is not part of a pseudonymised report.")
+        table = self.source.table(name, user and self._real_ids[user])
+        table = self._disguise(table.filter(PERSONAL_COLUMNS[name].split()), name)
+        return table if columns is None else table.reindex(columns=columns)
+
+    def _disguise(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
+        real = table["user_id"]
+        table = table.assign(user_id=self._pseudonyms.reindex(real).array)
+        for column in table.columns.intersection(SENTENCES):
+            table[column] = _if_harmless(table[column], real)
+        table = table.round(dict.fromkeys(DISTANCES, 1))
+        if "location_id" in table:
+            table["location_id"] = _location_pseudonyms(self.source, real, table["location_id"])
+        table = table.sort_values(
+            ["user_id", *IN_ORDER_OF_IDS.get(name, [])], kind="stable", ignore_index=True
+        )
+        if "location_number" in table:
+            number = table.groupby(["user_id", "location_number"], sort=False).ngroup()
+            table["location_number"] = number - number.groupby(table["user_id"]).transform("min") + 1
+        return table
+
+    @cached_property
+    def _pseudonyms(self) -> pd.Series:
+        return person_pseudonyms(self.source.source)
+
+    @cached_property
+    def _real_ids(self) -> dict[str, str]:
+        return dict(zip(self._pseudonyms, self._pseudonyms.index, strict=True))
+
+
+def pseudonymise(selection: Selection) -> Pseudonymised:
+    real = selection.manifest
+    lost = len(real["unmatched_corrections"])
+    manifest = {name: real[name] for name in MANIFEST_ENTRIES} | {
+        "tables": [name for name in selection.tables if name in PERSONAL_COLUMNS],
+        "inputs": formats_only(real),
+        "settings": {name: real["settings"][name] for name in SETTINGS},
+        "cleaning": {name: real["cleaning"][name] for name in CLEANING_COUNTS},
+        "unmatched_corrections": [f"{lost:,}"] * bool(lost),
+        "pseudonyms": _secret(selection, "mark").hex()[:16],  # tells whether two reports use the same ones
+    }
+    # It has no folder, so that nothing can read past it.
+    return Pseudonymised(Path("<pseudonymised>"), manifest, selection)
+
+
+def person_pseudonyms(result: Result) -> pd.Series:
+    """By real id, and numbered in a secret order."""
+    ids = result.table("users", columns=["user_id"])["user_id"]
+    order = np.argsort(_keyed_hash(result, "people", ids))
+    digits = len(str(len(ids)))
+    names = [f"anon-{number:0{digits}}" for number in range(1, len(ids) + 1)]
+    return pd.Series(names, pd.Index(ids.iloc[order]), "str", name="pseudonym")
+
+
+def _secret(result: Result, purpose: str) -> bytes:
+    """From the run's random id, which no report holds. Without it, hashing guessed ids gives nothing."""
+    return hashlib.sha256(f"{purpose} {result.manifest['run']}".encode()).digest()
+
+
+def _keyed_hash(result: Result, purpose: str, texts: pd.Series) -> np.ndarray:
+    key = b85encode(_secret(result, purpose))[:16].decode()
+    return pd.util.hash_array(texts.to_numpy(object), hash_key=key, categorize=False)  # SipHash
+
+
+def _location_pseudonyms(result: Result, people: pd.Series, locations: pd.Series) -> pd.Series:
+    """One tower has another pseudonym for each person. Otherwise the tables would show who lives with whom."""
+    codes, pairs = (people + "\n" + locations).factorize()
+    hashes = _keyed_hash(result, "locations", pd.Series(pairs))
+    letters = hashes[:, None] // 26 ** np.arange(LETTERS_OF_A_LOCATION, dtype=np.uint64) % 26 + ord("a")
+    words = pd.Series(letters.astype(np.uint32).view(f"U{LETTERS_OF_A_LOCATION}").ravel(), dtype="str")
+    return ("loc-" + words).reindex(codes).set_axis(locations.index)
+
+
+def _if_harmless(texts: pd.Series, people: pd.Series) -> pd.Series:
+    """The analysis writes these without ids. Should that change, the text is withheld."""
+    texts = texts.dropna().astype("str")
+    names_person = [
+        len(person) > 2 and person.isalpha() and person.casefold() in re.split(r"\W+", text.casefold())
+        for person, text in zip(people[texts.index].tolist(), texts.tolist(), strict=True)
+    ]
+    harmless = texts.str.fullmatch(_PLAIN_SENTENCES.pattern) & ~np.array(names_person, bool)
+    return texts.where(harmless, "Withheld.")
