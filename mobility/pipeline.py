@@ -1,4 +1,4 @@
-"""The stages in order: load, regroup by person, survey the cohort, analyse each batch, store."""
+"""The stages in order: load, regroup by person, survey towers, analyse each batch and the cohort, store."""
 
 import weakref
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,8 @@ from mobility.cleaning.clocks import study_start
 from mobility.cleaning.records import clean
 from mobility.cleaning.renumbering import find_renumbered, tower_use
 from mobility.cleaning.zones import check_zone, localise
+from mobility.cohort.profiles import Profile, profile_batch
+from mobility.cohort.stages import analyse_cohort
 from mobility.features.spaces import check_space
 from mobility.loaders import open_inputs
 from mobility.partition import Batch, Loaded, gather, plan_batches, read_spill, scatter
@@ -68,10 +70,14 @@ def etl(
         )
 
         batches = plan_batches(loaded, batch_rows)
-        work = partial(_analyse_batch, start=start, renumbered=renumbered, settings=settings, draft=draft)
-        counts = runner.map("Finding places", work, batches)
+        names = loaded.side_tables.get("tower_names")
+        work = partial(
+            _analyse_batch, start=start, renumbered=renumbered, names=names, settings=settings, draft=draft
+        )
+        counts, profiles = zip(*runner.map("Finding places", work, batches), strict=True)
+        cohort = analyse_cohort(profiles, loaded.side_tables.get("attributes"), runner, draft)
 
-        for name, table in (loaded.side_tables | {"renumbered": renumbered}).items():
+        for name, table in (loaded.side_tables | {"renumbered": renumbered} | cohort).items():
             draft.write_table(name, table)
         draft.write_manifest(
             [batch.first_user for batch in batches],
@@ -101,12 +107,18 @@ def _survey(spill: Path, start: int) -> pd.DataFrame:
 
 
 def _analyse_batch(
-    batch: Batch, start: int, renumbered: pd.DataFrame, settings: Settings, draft: Draft
-) -> BatchCounts:
+    batch: Batch,
+    start: int,
+    renumbered: pd.DataFrame,
+    names: pd.DataFrame | None,
+    settings: Settings,
+    draft: Draft,
+) -> tuple[BatchCounts, Profile]:
     records, dropped = clean(localise(gather(batch), settings.tz), batch.listed_users, start)
     analysis = analyse_people(records, renumbered, settings)
     draft.write_part(batch.number, result_tables(analysis))
-    return count_batch(analysis, dropped)
+    profile = profile_batch(analysis, renumbered, names, draft.scratch, batch.number)
+    return count_batch(analysis, dropped), profile
 
 
 def _name_of(towers: Input | None) -> str | None:

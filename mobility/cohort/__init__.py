@@ -1,0 +1,1 @@
+"""What is shared between people: areas, segments, day types and the classic plot. See docs/cohort.md."""

@@ -1,0 +1,135 @@
+"""Join different people's places into shared areas.
+
+A site is a location id, or a 100 m block where positions are known. A place is anchored at its busiest site.
+Two anchors are linked if their places use the same sites, or if they are near. The most popular anchor leads
+an area, which takes only the anchors linked to the leader itself, so that no chain can cross a city.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mobility.arrays import rank_within
+from mobility.geo import EARTH_RADIUS_M, degrees, unit_vectors
+
+BLOCK_M = 100
+NEAR_M = 300
+LIKENESS = 0.5  # the cosine between two anchors' use of sites
+SITES_OF_AN_ANCHOR = 6
+WELL_POSITIONED = 0.9  # with fewer positions, two people could know one tower by its block and by its id
+
+
+@dataclass(frozen=True)
+class Areas:
+    """Areas count from 0, the one with the most people first."""
+
+    count: int
+    anchors: np.ndarray  # sorted
+    area_of_anchor: np.ndarray
+    towers_by_position: bool
+
+    def of(self, places: pa.Table) -> np.ndarray:
+        """The area of each place, given the row of its busiest site; -1 if it is not shared."""
+        if not self.count:
+            return np.full(len(places), -1)
+        key, _ = _site_keys(places, self.towers_by_position)
+        row = np.searchsorted(self.anchors[:-1], key)
+        return np.where(self.anchors[row] == key, self.area_of_anchor[row], -1)
+
+
+def find_areas(sites: pa.Table) -> tuple[Areas, pd.DataFrame]:
+    """The areas that at least two people use, and for each its leading `location_id`, `lat` and `lon`."""
+    person, leads, share, lat = (sites[name].to_numpy() for name in ("person", "leads", "share", "lat"))
+    towers = sites["is_tower"].to_numpy()
+    by_position = bool(np.isfinite(lat[towers]).sum() >= WELL_POSITIONED * towers.sum())
+    key, position = _site_keys(sites, by_position)
+    site, keys = pd.factorize(key, sort=True)
+    anchor, count = site[leads], len(keys)
+
+    first = np.full(count, -1)
+    first[anchor[::-1]] = np.flatnonzero(leads)[::-1]
+    popularity = np.bincount(anchor, 1 + sites["place_share"].to_numpy()[leads], count)
+    by_popularity = np.lexsort((first, -popularity))
+    spots = _sums(anchor, position[leads], count)
+    links = np.hstack(
+        [
+            _alike(anchor[np.cumsum(leads) - 1], site, share, count),
+            _near(np.flatnonzero((keys >= 0) & (first >= 0)), spots),
+        ]
+    )
+    leader = _leaders(links, np.argsort(by_popularity))
+
+    people = np.bincount(pd.unique(person[leads] * count + leader[anchor]) % max(count, 1), minlength=count)
+    leaders = by_popularity[np.argsort(-people[by_popularity], kind="stable")][: np.sum(people > 1)]
+    area = np.full(count, -1)
+    area[leaders] = np.arange(len(leaders))
+    area = area[leader]
+    shared = area >= 0
+    lat, lon = degrees(_sums(area[shared], spots[shared], len(leaders)))
+    described = {"location_id": sites["location_id"].take(first[leaders]).to_pandas(), "lat": lat, "lon": lon}
+    return Areas(len(leaders), keys[shared], area[shared], by_position), pd.DataFrame(described)
+
+
+def _site_keys(sites: pa.Table, towers_by_position: bool) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each site, negative for an id; and its position as a unit vector, or 0."""
+    position = np.nan_to_num(unit_vectors(sites["lat"].to_numpy(), sites["lon"].to_numpy()))
+    x, y, z = ((position + 1) * (EARTH_RADIUS_M / BLOCK_M)).astype(np.int64).T
+    by_block = position.any(axis=1) & (towers_by_position | ~sites["is_tower"].to_numpy())
+    return np.where(by_block, x << 40 | y << 20 | z, sites["id_hash"].to_numpy() | -(1 << 63)), position
+
+
+def _sums(groups: np.ndarray, vectors: np.ndarray, count: int) -> np.ndarray:
+    return np.stack([np.bincount(groups, axis, count) for axis in vectors.T], axis=1)
+
+
+def _alike(anchor: np.ndarray, site: np.ndarray, share: np.ndarray, count: int) -> np.ndarray:
+    """Links between anchors whose places use the same sites. The rows are one, other and the strength."""
+    row, pairs = pd.factorize(anchor * count + site, sort=True)
+    (anchor, site), use = np.divmod(pairs, count), np.bincount(row, share)
+    rank = rank_within(anchor, use)
+    anchor, site, use, rank = (column[rank < SITES_OF_AN_ANCHOR] for column in (anchor, site, use, rank))
+    sites, uses = np.full((SITES_OF_AN_ANCHOR, count), -1, np.int32), np.zeros((SITES_OF_AN_ANCHOR, count))
+    sites[rank, anchor], uses[rank, anchor] = site, use / np.sqrt(np.bincount(anchor, use**2))[anchor]
+
+    linked = (anchor != site) & (uses[0, site] > 0)
+    one, other = anchor[linked], site[linked]
+    their_sites, their_uses = sites[:, other], uses[:, other]
+    cosine = sum(
+        own_use * (their_uses * (their_sites == own_site)).sum(axis=0)
+        for own_site, own_use in zip(sites[:, one], uses[:, one], strict=True)
+    )
+    return np.array([one, other, cosine])[:, cosine >= LIKENESS]
+
+
+def _near(anchors: np.ndarray, spots: np.ndarray) -> np.ndarray:
+    """Links between anchors within NEAR_M, as strong as LIKENESS at that distance and as 1 at none."""
+    if len(anchors) < 2:
+        return np.empty((3, 0))
+    from scipy.spatial import KDTree
+
+    metres = spots[anchors] * (EARTH_RADIUS_M / np.linalg.norm(spots[anchors], axis=1, keepdims=True))
+    one, other = KDTree(metres).query_pairs(NEAR_M, output_type="ndarray").T
+    apart = np.linalg.norm(metres[one] - metres[other], axis=1)
+    return np.array([anchors[one], anchors[other], 1 - (1 - LIKENESS) * apart / NEAR_M])
+
+
+def _leaders(links: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """Each anchor's leader. In order of rank, an anchor leads unless it is linked to one that does."""
+    one, other = links[:2].astype(np.int64)
+    senior, junior = np.where(rank[one] < rank[other], (one, other), (other, one))
+    follows, open_senior, open_junior = np.zeros(len(rank), bool), senior, junior
+    while len(open_senior):
+        waits = np.zeros(len(rank), bool)
+        waits[open_junior] = True
+        follows[open_junior[~waits[open_senior]]] = True
+        still_open = ~follows[open_senior] & ~follows[open_junior]
+        open_senior, open_junior = open_senior[still_open], open_junior[still_open]
+
+    to_leader = np.flatnonzero(follows[one] != follows[other])
+    follower, led_by = np.where(follows[one], (one, other), (other, one))[:, to_leader]
+    strongest_last = np.lexsort((-rank[led_by], links[2, to_leader]))
+    leader = np.arange(len(rank))
+    leader[follower[strongest_last]] = led_by[strongest_last]
+    return leader

@@ -1,0 +1,161 @@
+"""What the cohort needs to know of a batch of people, noted while their analysis is in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mobility.analysis import Analysis
+from mobility.arrays import DAY, HOUR, same_as_previous
+from mobility.cohort.classic import top_towers
+from mobility.cohort.hours import HOURLY_ROLES, hourly_roles, marked_hours
+from mobility.cohort.names import latest_ids, place_names
+
+NOTABLE_SHARE = 0.01  # of a person's time; other places than these, homes and work places get no area
+MOST_NOTABLE = 12
+MEMBER_SHARE = 0.08  # of a place's time
+FEWEST_HOURS = 8  # a day that is observed in fewer has no type
+
+
+@dataclass(frozen=True)
+class Notes:
+    """A batch's tables in the scratch folder. In each, `person` counts from 0 within the batch."""
+
+    folder: Path
+    number: int
+    people: int
+    days: int
+
+    def write(self, **tables: pa.Table) -> Self:
+        for name, table in tables.items():
+            # A batch can run twice at once if its first worker was only thought to be lost.
+            partial = self.folder / uuid4().hex
+            with pa.OSFile(str(partial), "wb") as file, pa.ipc.new_file(file, table.schema) as writer:
+                writer.write_table(table)
+            partial.replace(self._path(name))
+        return self
+
+    def read(self, name: str) -> pa.Table:
+        return pa.ipc.open_file(pa.memory_map(str(self._path(name)))).read_all()
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"cohort-{name}-{self.number}.arrow"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The little of a batch that goes back to the client."""
+
+    notes: Notes
+    coverage: np.ndarray  # three rows: the day, the people and the seconds observed
+
+
+def profile_batch(
+    analysis: Analysis, renumbered: pd.DataFrame, tower_names: pd.DataFrame | None, folder: Path, number: int
+) -> Profile:
+    role = pd.Index(HOURLY_ROLES).get_indexer(analysis.roles.places["role"].cat.categories)
+    role = role[analysis.roles.places["role"].cat.codes]
+    days = hourly_roles(analysis.whereabouts.stays, role)
+    person, day, roles, seconds = (column.to_numpy() for column in days.columns)
+    has_home = analysis.roles.people["home"].to_numpy() >= 0
+    typed = has_home[person] & (np.bitwise_count(marked_hours(roles)) >= FEWEST_HOURS)
+
+    user_ids = analysis.records.user_ids
+    members = _members(analysis, renumbered)
+    notes = Notes(folder, number, len(user_ids), np.count_nonzero(typed)).write(
+        people=pa.table({"user_id": user_ids, "hash": hashed(user_ids)}),
+        sites=_sites(analysis, members, role),
+        names=place_names(members, user_ids, tower_names, renumbered),
+        days=days.drop_columns("seconds").filter(typed),
+        towers=top_towers(analysis.observed),
+    )
+    return Profile(notes, _coverage(day, seconds))
+
+
+def hashed(texts: pa.Array) -> np.ndarray:
+    return pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
+
+
+def coverage_table(profiles: Sequence[Profile]) -> pd.DataFrame:
+    day, people, seconds = np.hstack([profile.coverage for profile in profiles])
+    days, row = np.unique(day, return_inverse=True)
+    return pd.DataFrame(
+        {
+            "date": (days * DAY).astype("datetime64[s]"),
+            "people": np.bincount(row, people).astype(np.int64),
+            "hours": np.bincount(row, seconds) / HOUR,
+        }
+    )
+
+
+def _coverage(day: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    first = day.min() if len(day) else 0
+    people = np.bincount(day - first)
+    seen = np.flatnonzero(people)
+    return np.array([first + seen, people[seen], np.bincount(day - first, seconds)[seen]], np.int64)
+
+
+def _members(analysis: Analysis, renumbered: pd.DataFrame) -> pa.Table:
+    """A row per place and location, longest first. A renumbered tower goes by its latest id."""
+    observed, members = analysis.observed, analysis.whereabouts.members
+    count = len(observed.locations.person)
+    pairs, row = np.unique(
+        members["place"].to_numpy(np.int64) * count + observed.names.location[members["name"]],
+        return_inverse=True,
+    )
+    place, location = np.divmod(pairs, count)
+    seconds = np.bincount(row, members["seconds"].to_numpy() + 1).astype(np.int64)
+    order = np.argsort((place << 32) - seconds, kind="stable")
+    place, location, seconds = place[order], location[order], seconds[order]
+    owner = analysis.whereabouts.places["person"].to_numpy()
+    ids = latest_ids(observed.ids["location_id"].combine_chunks(), renumbered)
+    return pa.table(
+        {
+            "person": owner[place],
+            "place": place,
+            "place_id": (np.arange(len(owner)) - np.searchsorted(owner, owner) + 1)[place],
+            "location": location,
+            "location_id": pa.DictionaryArray.from_arrays(observed.locations.code[location], ids),
+            "seconds": seconds,
+        }
+    )
+
+
+def _sites(analysis: Analysis, members: pa.Table, role: np.ndarray) -> pa.Table:
+    """The main locations of the places that matter, each with its `share` of the place's time."""
+    places, observed = analysis.whereabouts.places, analysis.observed
+    person, place, place_id, location, seconds = (
+        members[name].to_numpy() for name in ("person", "place", "place_id", "location", "seconds")
+    )
+    place_seconds = places["seconds"].to_numpy(np.int64)[place] + 1
+    of_person = place_seconds / np.bincount(places["person"], places["seconds"] + 1)[person]
+    notable = (of_person >= NOTABLE_SHARE) & (place_id <= MOST_NOTABLE)
+    notable |= role[place] != HOURLY_ROLES.index("other")
+    share = seconds / np.bincount(place, seconds)[place]
+    leads = ~same_as_previous(place)
+    row = np.flatnonzero(notable & (leads | (share >= MEMBER_SHARE)))
+    person, place, location = person[row], place[row], location[row]
+    ids = members["location_id"].combine_chunks()
+    code = ids.indices.to_numpy()[row]
+    return pa.table(
+        {
+            "person": person,
+            "place_id": place_id[row].astype(np.int32),
+            "leads": leads[row],
+            "is_home": analysis.roles.people["home"].to_numpy()[person] == place,
+            "is_work": analysis.roles.people["work"].to_numpy()[person] == place,
+            "place_seconds": place_seconds[row],
+            "place_share": of_person[row].astype(np.float32),
+            "share": share[row].astype(np.float32),
+            "location_id": ids.dictionary.take(code),
+            "id_hash": hashed(ids.dictionary).view(np.int64)[code],
+            "is_tower": observed.traces.on_towers[person] & observed.traces.by_id[person],
+            "lat": observed.locations.lat[location],
+            "lon": observed.locations.lon[location],
+        }
+    )
