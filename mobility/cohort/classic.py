@@ -15,8 +15,8 @@ MOST_CLUSTERS = 8
 def top_towers(observed: Observed) -> pa.Table:
     """Each person's towers with the most records. A renumbered one stands under its most frequent id."""
     names, locations = observed.names, observed.locations
-    name = np.flatnonzero(names.ids["cell"].is_valid().to_numpy()[names.code])
-    name = name[names.ids["area"].is_valid().to_numpy()[names.code[name]]]
+    name = np.flatnonzero(observed.ids["cell"].is_valid().to_numpy()[names.code])
+    name = name[observed.ids["area"].is_valid().to_numpy()[names.code[name]]]
     if len(name):
         records = np.bincount(observed.spells.name, minlength=len(names.code))
         usual = np.full(len(locations.person), -1)
@@ -26,7 +26,7 @@ def top_towers(observed: Observed) -> pa.Table:
     location = names.location[name]
     rank = rank_within(locations.person[location], locations.spells[location]) + 1
     top = rank <= TOP_TOWERS
-    towers = names.ids.select(["area", "cell"]).take(names.code[name[top]])
+    towers = observed.ids.select(["area", "cell"]).take(names.code[name[top]])
     return towers.append_column("person", [locations.person[location[top]]]).append_column(
         "rank", [rank[top]]
     )

@@ -102,10 +102,10 @@ def _coverage(day: np.ndarray, seconds: np.ndarray) -> np.ndarray:
 
 def _members(analysis: Analysis, renumbered: pd.DataFrame) -> pa.Table:
     """A row per place and location, longest first. A renumbered tower goes by its latest id."""
-    names, members = analysis.observed.names, analysis.whereabouts.members
-    count = len(names.first_of_location)
+    observed, members = analysis.observed, analysis.whereabouts.members
+    count = len(observed.locations.person)
     pairs, row = np.unique(
-        members["place"].to_numpy(np.int64) * count + names.location[members["name"]],
+        members["place"].to_numpy(np.int64) * count + observed.names.location[members["name"]],
         return_inverse=True,
     )
     place, location = np.divmod(pairs, count)
@@ -113,15 +113,14 @@ def _members(analysis: Analysis, renumbered: pd.DataFrame) -> pa.Table:
     order = np.argsort((place << 32) - seconds, kind="stable")
     place, location, seconds = place[order], location[order], seconds[order]
     owner = analysis.whereabouts.places["person"].to_numpy()
-    code = names.code[names.first_of_location[location]]
-    ids = latest_ids(names.ids["location_id"].combine_chunks(), renumbered)
+    ids = latest_ids(observed.ids["location_id"].combine_chunks(), renumbered)
     return pa.table(
         {
             "person": owner[place],
             "place": place,
             "place_id": (np.arange(len(owner)) - np.searchsorted(owner, owner) + 1)[place],
             "location": location,
-            "location_id": pa.DictionaryArray.from_arrays(code, ids),
+            "location_id": pa.DictionaryArray.from_arrays(observed.locations.code[location], ids),
             "seconds": seconds,
         }
     )
