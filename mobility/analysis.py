@@ -1,6 +1,5 @@
 """The analysis of one batch of whole people: cleaned records in, places with roles out."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +22,6 @@ class Analysis:
     records: Records
     power_log: Records
     observed: Observed
-    gaps: Counter[str]
     grouping: Grouping
     whereabouts: Whereabouts
     people: pd.DataFrame
@@ -32,7 +30,7 @@ class Analysis:
 
 
 def analyse_people(records: Records, renumbered: pd.DataFrame, settings: Settings) -> Analysis:
-    observed, gaps = observe(records, renumbered)
+    observed = observe(records, renumbered)
     grouping = group_locations(observed, settings)
     candidates = separate_neighbours(observed, find_candidates(observed, grouping), grouping.by_context)
     whereabouts = find_stays(observed, candidates, decode(observed, candidates))
@@ -40,7 +38,7 @@ def analyse_people(records: Records, renumbered: pd.DataFrame, settings: Setting
     people = _people(records, observed)
     roles = assign_roles(people, whereabouts.places, whereabouts.stays)
     measures = measure(people, whereabouts.places, whereabouts.stays, roles)
-    return Analysis(records, power_log, observed, gaps, grouping, whereabouts, people, roles, measures)
+    return Analysis(records, power_log, observed, grouping, whereabouts, people, roles, measures)
 
 
 def _people(records: Records, observed: Observed) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Small helpers for columns of NumPy arrays, grouped by person."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -18,11 +18,18 @@ class Columns:
             if rows.all():
                 return self
             rows = np.flatnonzero(rows)
-        values = {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
-        columns = {
-            name: value.take(rows, axis=0) for name, value in values.items() if isinstance(value, np.ndarray)
-        }
-        return replace(self, **columns)  # type: ignore[type-var]
+        columns = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        taken = {}  # once per array: two names can share one
+        for values in columns.values():
+            if id(values) not in taken:
+                is_constant = values.strides == (0,) and len(values)
+                taken[id(values)] = constant(values[0], len(rows)) if is_constant else values.take(rows)
+        return replace(self, **{name: taken[id(values)] for name, values in columns.items()})  # type: ignore[type-var]
+
+
+def constant(value: np.generic, length: int) -> np.ndarray:
+    """A read-only column that takes no memory."""
+    return np.broadcast_to(value, length)
 
 
 def offsets_of(groups: np.ndarray, count: int) -> np.ndarray:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from mobility.errors import MobilityError
 
 Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
@@ -44,7 +46,9 @@ def _threads() -> Iterator[tuple[Callable[..., Any], Callable[..., Any]]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     pool = ThreadPoolExecutor(int(os.environ.get("MOBILITY_THREADS", min(cores, MOST_THREADS))))
     try:
-        yield pool.submit, as_completed
+        # Threads within the linear algebra would only fight over the same cores, on very small matrices.
+        with threadpool_limits(1, "blas"):
+            yield pool.submit, as_completed
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -22,7 +22,12 @@ def count_batch(analysis: Analysis, dropped: Counter[str]) -> BatchCounts:
         "with_work": np.count_nonzero(answers["work"] >= 0),
     }
     rows = {"kept": len(analysis.records.time)}
-    return {"people": Counter(people), "rows": Counter(rows), "dropped": dropped, "changes": analysis.gaps}
+    return {
+        "people": Counter(people),
+        "rows": Counter(rows),
+        "dropped": dropped,
+        "changes": analysis.observed.changes,
+    }
 
 
 def total_counts(loaded: Loaded, batches: Sequence[BatchCounts], renumbered: pd.DataFrame) -> dict[str, Any]:

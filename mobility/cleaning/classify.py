@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mobility.arrays import DAY, MINUTE, same_as_previous, sums_by
-from mobility.cleaning.fixes import metres_apart
+from mobility.arrays import DAY, MINUTE, sums_by
 from mobility.cleaning.records import NO_END, Records
 from mobility.compiled import kernel
+from mobility.flat_map import metres_apart
 from mobility.kinds import DENSE_ROWS_PER_DAY, Kind
 
-REPEATS_IN_A_CHANGE_LOG = 0.05
+ENOUGH_STEPS = 5000  # from one record to the next, to judge by
+TOO_MANY_FOR_CALLS = 48  # a day
+REPEATS_IN_A_CHANGE_LOG = 0.08
+EVEN_STEPS_IN_A_SAMPLED_LOG = 0.25
 LONGER_THAN_A_CALL = 10 * MINUTE
 JITTER_M = 150
 JITTER_IN_GPS = 0.2  # of the changes of position; towers are either in the same spot or far apart
@@ -28,37 +31,56 @@ class Traces:
 def classify(seen: Records) -> Traces:
     """From the records that have a location."""
     offsets = seen.offsets
-    rows = np.diff(offsets)
-    by_id = sums_by(offsets, seen.code >= 0) > rows / 2
-    repeats, moves, jitters = _steps(offsets, by_id, seen.code, seen.lat, seen.lon)
-    days = sums_by(offsets, ~same_as_previous(seen.person, seen.time // DAY))
-    dense = rows >= DENSE_ROWS_PER_DAY * days
-    lasting = sums_by(offsets, (seen.end != NO_END) & (seen.end >= seen.instant + LONGER_THAN_A_CALL))
-    has_cells = np.append(seen.location_ids["cell"].is_valid().to_numpy(), False)
-
-    stops = (lasting > sums_by(offsets, seen.end != NO_END) / 3) & (
-        sums_by(offsets, has_cells[seen.code]) <= rows / 2
-    )
+    by_id = sums_by(offsets, seen.code >= 0) > np.diff(offsets) / 2
+    steps, new_days, even, moves, jitters = _count_steps(
+        offsets, by_id, seen.time, seen.code, seen.lat, seen.lon
+    ).T
+    per_day = (steps + 1) / (new_days + 1)
+    stops = _are_stops(seen)
     on_towers = ~stops & (by_id | (jitters < JITTER_IN_GPS * moves))
-    change_log = (repeats < REPEATS_IN_A_CHANGE_LOG * rows) & (rows > days)
-    kind = np.select(
-        [stops, on_towers & (dense | change_log), dense], [Kind.STOPS, Kind.TOWER_LOG, Kind.GPS], Kind.CALLS
-    )
-    return Traces(kind.astype(np.int8), by_id, on_towers)
+    dense = per_day >= DENSE_ROWS_PER_DAY
+    logs_changes = (steps - moves < REPEATS_IN_A_CHANGE_LOG * steps) & (per_day > 1.5)
+    logs_regularly = (dense & (even >= EVEN_STEPS_IN_A_SAMPLED_LOG * steps)) | (per_day >= TOO_MANY_FOR_CALLS)
+    kinds = {
+        Kind.STOPS: stops,
+        Kind.TOWER_LOG: on_towers & (logs_changes | logs_regularly),
+        Kind.GPS: ~on_towers & dense,
+    }
+    return Traces(np.select(list(kinds.values()), list(kinds), Kind.CALLS).astype(np.int8), by_id, on_towers)
+
+
+def _are_stops(seen: Records) -> np.ndarray:
+    """Rows with an end are stops, unless they are as short as calls or are on cells of a network."""
+    rows = np.flatnonzero(seen.end != NO_END)
+    on_a_cell = np.append(seen.location_ids["cell"].is_valid().to_numpy(), False)[seen.code[rows]]
+    lasting = (seen.end[rows] - seen.instant[rows] >= LONGER_THAN_A_CALL) & ~on_a_cell
+    person, people = seen.person[rows], len(seen.user_ids)
+    return np.bincount(person, lasting, people) > np.bincount(person, minlength=people) / 3
 
 
 @kernel
-def _steps(
-    offsets: np.ndarray, by_id: np.ndarray, code: np.ndarray, lat: np.ndarray, lon: np.ndarray
+def _count_steps(
+    offsets: np.ndarray,
+    by_id: np.ndarray,
+    time: np.ndarray,
+    code: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
 ) -> np.ndarray:
-    """For each person: rows at the same location as the one before, rows elsewhere, and rows barely elsewhere."""
-    counts = np.zeros((3, len(by_id)), np.int64)
+    """For each person: steps, and those into a new day, as long as the last, to elsewhere, and barely elsewhere."""
+    counts = np.zeros((len(by_id), 5), np.int64)
     for person in range(len(by_id)):
-        for row in range(offsets[person] + 1, offsets[person + 1]):
+        last_gap = 0
+        for row in range(offsets[person] + 1, min(offsets[person + 1], offsets[person] + ENOUGH_STEPS)):
+            gap = time[row] - time[row - 1]
+            counts[person, 0] += 1
+            counts[person, 1] += time[row] // DAY != time[row - 1] // DAY
+            counts[person, 2] += abs(gap - last_gap) <= gap / 4
+            last_gap = gap
             if by_id[person]:
-                counts[int(code[row] != code[row - 1]), person] += 1
+                counts[person, 3] += code[row] != code[row - 1]
             else:
-                step = metres_apart(lat[row - 1], lon[row - 1], lat[row], lon[row])
-                counts[int(step > 0), person] += 1
-                counts[2, person] += 0 < step < JITTER_M
+                metres = metres_apart(lat[row - 1], lon[row - 1], lat[row], lon[row])
+                counts[person, 3] += metres > 0
+                counts[person, 4] += 0 < metres < JITTER_M
     return counts

@@ -2,17 +2,34 @@
 
 import numpy as np
 
-from mobility.arrays import HOUR, MINUTE
+from mobility.arrays import DAY, HOUR, MINUTE
+from mobility.cleaning.records import OBSERVATION, SWITCHED_ON, Records
 from mobility.compiled import kernel
 from mobility.kinds import Kind
 
 SHORT_GAP = 15 * MINUTE  # a loss of signal up to this long is filled
 LONGEST_SILENCE = 4 * HOUR
 LONGEST_STEADY_SILENCE = 18 * HOUR
-LONGEST_BETWEEN_CALLS = 3 * HOUR  # at one place
+RESTLESS_SHARE = 0.3  # of a tower's time comes in spells of under an hour
 MOMENT = 5 * MINUTE  # what a record before an unobserved stretch counts for
 CALL = 30 * MINUTE
-RESTLESS_SHARE = 0.3
+FOREVER = 1000 * DAY
+
+
+def find_room(records: Records, located: np.ndarray) -> tuple[np.ndarray, int]:
+    """Seconds from each record to whatever ends it, and how many short gaps were filled on the way."""
+    room = np.diff(records.instant, append=0)
+    last_rows = records.offsets[1:] - 1
+    room[last_rows[last_rows >= 0]] = FOREVER
+    gaps = np.flatnonzero(~located)
+    gaps = gaps[(gaps > 0) & (room[gaps - 1] < FOREVER)]
+    short = gaps[(room[gaps] <= SHORT_GAP) & (records.power[gaps] == OBSERVATION)]
+    short = short[located[short - 1] & located[short + 1]]
+    room[short - 1] += room[short]
+    # Being switched on shows that the phone was off, since who knows when.
+    before_restart = gaps[records.power[gaps] == SWITCHED_ON] - 1
+    room[before_restart] = np.minimum(room[before_restart], MOMENT)
+    return room, len(short)
 
 
 @kernel
@@ -24,7 +41,7 @@ def hold_times(
     room: np.ndarray,
     locations: int,
 ) -> np.ndarray:
-    """Seconds that each record holds, given the `room` before the next record or loss of signal.
+    """Seconds that each record holds, out of its room.
 
     A phone that is still can sit on one tower all night without logging anything, and so can one that is off.
     A long silence counts only on a tower where the phone is otherwise steady, and only in a log that is known
@@ -34,6 +51,10 @@ def hold_times(
     restless, steady = np.zeros(locations), np.zeros(locations)
     for person in range(len(kind)):
         first, last = offsets[person], offsets[person + 1] - 1
+        if kind[person] != Kind.TOWER_LOG:
+            for row in range(first, last + 1):
+                seconds[row] = min(room[row], CALL if kind[person] == Kind.CALLS else FOREVER)
+            continue
         parts_of_day = silences = silences_without_change = 0
         for row in range(first, last):
             parts_of_day |= 1 << (time[row] // (3 * HOUR) % 8)
@@ -44,15 +65,12 @@ def hold_times(
             if room[row] > LONGEST_SILENCE:
                 silences += 1
                 silences_without_change += location[row] == location[row + 1]
-        always_on = parts_of_day == 255 or (silences > 2 and silences_without_change == 0)
+        always_on = parts_of_day == 0b11111111 or (silences > 2 and silences_without_change == 0)
 
         for row in range(first, last + 1):
-            here, longest = location[row], LONGEST_SILENCE
-            calm = restless[here] <= RESTLESS_SHARE * (restless[here] + steady[here])
-            if kind[person] == Kind.TOWER_LOG and always_on and calm:
-                longest = LONGEST_STEADY_SILENCE
-            if kind[person] == Kind.CALLS:
-                seconds[row] = min(room[row], CALL)
-            else:
-                seconds[row] = room[row] if room[row] <= longest else MOMENT
+            here, seconds[row] = location[row], room[row]
+            if room[row] > LONGEST_SILENCE:
+                calm = restless[here] <= RESTLESS_SHARE * (restless[here] + steady[here])
+                if not (always_on and calm and room[row] <= LONGEST_STEADY_SILENCE):
+                    seconds[row] = MOMENT
     return seconds

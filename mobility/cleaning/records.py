@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.arrays import Columns, filled, following, offsets_of, same_as_previous
+from mobility.arrays import Columns, constant, filled, following, offsets_of, same_as_previous
 from mobility.cleaning.clocks import reset_clock_rows
-from mobility.cleaning.fixes import wild_fixes
+from mobility.cleaning.wild import wild_fixes
 
 NO_OFFSET = np.iinfo(np.int32).min
 NO_END = np.iinfo(np.int64).min
@@ -44,7 +44,9 @@ class Records(Columns):
         return (self.code >= 0) | ~np.isnan(self.lat)
 
 
-def clean(rows: pa.Table, listed_users: Sequence[str], study_start: int | None) -> tuple[Records, Counter[str]]:
+def clean(
+    rows: pa.Table, listed_users: Sequence[str], study_start: int | None
+) -> tuple[Records, Counter[str]]:
     """Sort the rows and drop the bad ones, counting each kind."""
     records = _in_order(_as_records(rows, listed_users))
     dropped: Counter[str] = Counter()
@@ -65,7 +67,7 @@ def clean(rows: pa.Table, listed_users: Sequence[str], study_start: int | None) 
 def _as_records(rows: pa.Table, listed_users: Sequence[str]) -> Records:
     def column(name: str, dtype: type, missing: float) -> np.ndarray:
         if name not in rows.column_names:
-            return np.full(len(rows), missing, dtype)
+            return constant(dtype(missing), len(rows))
         return filled(rows[name].cast(pa.from_numpy_dtype(dtype)), missing)
 
     users, locations = rows["user_id"].combine_chunks(), rows["location_id"].combine_chunks()
@@ -91,20 +93,22 @@ def _as_records(rows: pa.Table, listed_users: Sequence[str]) -> Records:
         end_time=end_time,
         code=code,
         tower_index=column("tower_index", np.int32, -1),
-        lat=column("lat", np.float64, np.nan),
-        lon=column("lon", np.float64, np.nan),
+        lat=np.require(column("lat", np.float64, np.nan), requirements="CW"),
+        lon=np.require(column("lon", np.float64, np.nan), requirements="CW"),
         power=column("power", np.int8, OBSERVATION),
     )
 
 
 def _instants(time: np.ndarray, utc_offset: np.ndarray) -> np.ndarray:
-    known = (utc_offset != NO_OFFSET) & (time != NO_END)
-    return time - utc_offset * known if known.any() else time
+    known = utc_offset != NO_OFFSET
+    return time - utc_offset * (known & (time != NO_END)) if known.any() else time
 
 
 def _in_order(records: Records) -> Records:
     """Sort by person and time, and ties by content, so that the order of the input never matters."""
     key = (records.person.astype(np.int64) << 40) + records.instant
+    if (key[1:] > key[:-1]).all():
+        return records
     order = np.argsort(key, kind="stable")
     tie = same_as_previous(key[order])
     tied = np.flatnonzero(tie | following(tie))
@@ -117,7 +121,9 @@ def _in_order(records: Records) -> Records:
 
 
 def _duplicates(records: Records) -> np.ndarray:
+    duplicate = same_as_previous(records.instant, records.person)
+    rows = np.flatnonzero(duplicate)
     position = records.lat.view(np.int64), records.lon.view(np.int64)  # as bits, NaN equals NaN
-    return same_as_previous(
-        records.instant, records.person, records.code, records.end, records.power, *position
-    )
+    for column in (records.code, records.end, records.power, *position):
+        duplicate[rows] &= column[rows] == column[rows - 1]
+    return duplicate

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mobility.cleaning.fixes import metres_apart
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
 from mobility.features.spaces import closeness, reach_m
+from mobility.flat_map import metres_apart
 from mobility.kinds import Kind
 from mobility.places.grouping import Grouping
 

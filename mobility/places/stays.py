@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mobility.arrays import MINUTE, following
-from mobility.cleaning.gaps import LONGEST_BETWEEN_CALLS, LONGEST_SILENCE
+from mobility.arrays import HOUR, MINUTE, following
+from mobility.cleaning.gaps import LONGEST_SILENCE
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
 from mobility.geo import centres
@@ -17,7 +17,7 @@ from mobility.places.candidates import SLOTS, Candidates
 SHORTEST_STAY = {Kind.TOWER_LOG: 20 * MINUTE, Kind.CALLS: 0, Kind.GPS: 10 * MINUTE, Kind.STOPS: 0}
 LONGEST_ABSENCE = {
     Kind.TOWER_LOG: 20 * MINUTE,
-    Kind.CALLS: LONGEST_BETWEEN_CALLS,
+    Kind.CALLS: 3 * HOUR,
     Kind.GPS: 20 * MINUTE,
     Kind.STOPS: 0,
 }
