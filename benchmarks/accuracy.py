@@ -151,8 +151,11 @@ def peers_on_stops(report: Report, stops: pd.DataFrame, truth: pd.DataFrame) -> 
     if report.peers:
         source, out = report.scratch / "stops.parquet", report.scratch / "howde.csv"
         stops.to_parquet(source)
-        run([*peer("howde"), source, out])
-        answers["HoWDe"] = pd.read_csv(out, dtype=str)
+        try:
+            run([*peer("howde"), source, out])
+            answers["HoWDe"] = pd.read_csv(out, dtype=str)
+        except Unavailable as reason:
+            say(f"Skipped HoWDe: {reason}")
     return {tool: score_answers(table, truth) for tool, table in answers.items()}
 
 

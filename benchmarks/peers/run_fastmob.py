@@ -2,6 +2,7 @@
 
 METHOD is a radius in kilometres for its staypoints, locations and identify, or "counts" for its
 home_location and work_location. Without one, those three stages run with their defaults.
+It is given Polars tables, on which it ran faster than on PyArrow’s.
 """
 
 import sys
