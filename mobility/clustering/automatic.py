@@ -1,4 +1,8 @@
-"""The default choice of K, and the rejection of outliers, for every method."""
+"""The default choice of K, and the rejection of outliers, for every method.
+
+K-means cuts the points into many small cells, `search` turns these into the best mixture of Gaussian
+parts and strays, and `valleys` joins the parts that are one cluster.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -6,16 +10,18 @@ import numpy as np
 
 from mobility.clustering.criteria import KChoice
 from mobility.clustering.lloyd import by_block
-from mobility.clustering.mixture import Mixture, Space
+from mobility.clustering.mixture import Mixture, Parts, Space
 from mobility.clustering.points import Points
 from mobility.clustering.search import best_mixture
 from mobility.clustering.solver import Solver
-from mobility.clustering.valleys import join_parts
+from mobility.clustering.valleys import SMALLEST_CLUSTER, join_parts
 
 SAMPLE_SIZE = 8000
 MAX_AXES = 20
-MAX_CELLS = 80
-CELL = 10
+MAX_CELLS, POINTS_PER_CELL = 80, 10
+MAX_STRAY_SHARE = 0.4
+# An outlier lies at least this many standard deviations beyond a cluster's typical point.
+REACH_AMONG_STRAYS, REACH_IN_CLEAN_DATA = 1.3, 4.0
 
 
 @dataclass(frozen=True)
@@ -24,57 +30,141 @@ class Structure:
 
     origin: np.ndarray
     axes: np.ndarray
-    mixture: Mixture
-    clusters: np.ndarray  # the cluster of each part
+    parts: Parts
+    clusters: np.ndarray  # the cluster of each part, -1 for a part made of strays
     log_background: float
-    choice: KChoice
+    reach: float
+    scores: dict[int, float]  # of the best mixture with each number of parts
+
+    def choice(self, k: int) -> KChoice:
+        """The curve, and how it led to the `k` clusters that were kept."""
+        ks = sorted(self.scores)
+        scores = np.array([self.scores[count] for count in ks])
+        best = ks[scores.argmin()]
+        reason = f"The penalised fit is best at K = {best}."
+        if k < best:
+            reason += f" Joining groups with no gap between them, and leaving out strays, gives K = {k}."
+        elif k > best:
+            reason += f" Heavy points that stand alone bring it to K = {k}."
+        return KChoice(k, "Penalised misfit (lower is better)", ks, (scores - scores.min()).tolist(), reason)
 
     def place(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's likeliest cluster, and whether it is an outlier."""
         labels, strays = np.empty(len(rows), np.int64), np.empty(len(rows), bool)
-        parts = self.mixture.parts
-        features = parts.means.shape[1]
-        reach = features + 2.5 * np.sqrt(2 * features)
+        solid = self.clusters >= 0
+        sizes = self.parts.sizes[solid, None]
+        doubt = 40 / sizes**2 + 30 / sizes.sum()  # few points say little about how far a cluster reaches
+        limits = (np.sqrt(self.parts.features) + self.reach + doubt) ** 2 / 2
+        log_edges = self.parts.log_peaks[solid, None] - limits
 
         def place_block(block: slice, columns: np.ndarray) -> None:
-            table = parts.log_densities(self.axes.T @ (columns - self.origin[:, None]))
-            labels[block] = self.clusters[table.argmax(axis=0)]
-            far = 2 * (parts.log_peaks[:, None] - table).min(axis=0) > reach
-            strays[block] = far & (table.max(axis=0) < self.log_background)
+            table = self.parts.log_densities(self.axes.T @ (columns - self.origin[:, None]))
+            own, background = table[solid], table[~solid].max(axis=0, initial=self.log_background)
+            labels[block] = self.clusters[solid][own.argmax(axis=0)]
+            strays[block] = (own < log_edges).all(axis=0) & (own.max(axis=0) < background)
 
         by_block(rows, place_block)
         return labels, strays
 
 
-def find_structure(points: Points, solver: Solver, max_k: int) -> Structure:
-    sample = points.sample(SAMPLE_SIZE, np.random.default_rng(solver.seed))
-    weights = np.minimum(sample.weights, np.quantile(sample.weights, 0.9))
-    weights /= np.median(weights)
+def find_structure(points: Points, solver: Solver) -> Structure:
+    """Find the clusters of at least two distinct points."""
+    rng = np.random.default_rng(solver.seed)
+    sample = points.sample(SAMPLE_SIZE, rng)
     origin = np.median(sample.rows, axis=0)
-    centred = Points(sample.rows - origin, weights)
-    cells = replace(solver, name="kmeans", restarts=1).solve(
-        centred, int(np.clip(max(len(sample) // CELL, min(len(sample) // 3, 12)), 1, MAX_CELLS))
+    centred = Points(sample.rows - origin, _evidence(sample.weights))
+    count = centred.weights.sum()
+    cell_count = min(max(len(sample) // POINTS_PER_CELL, min(len(sample) // 2, 12)), MAX_CELLS)
+    cells = replace(solver, name="kmeans", restarts=1).solve(centred, cell_count)
+    axes = _axes(centred, cells.error / count)
+    seen = Points(centred.rows @ axes, centred.weights)
+
+    # Strays are expected anywhere in the box around the data, as it looks along the axes.
+    low, high = _box(centred.rows)
+    widths = np.minimum(np.ptp(_box(seen.rows), axis=0), 1.05 * np.sqrt((high - low) ** 2 @ axes**2))
+    steps = _rounding_steps(seen, 2.5 * np.sqrt(cells.error / count))
+    space = Space(-np.log(widths).sum(), (0.4 * steps) ** 2, count)
+    mixture, scores, reach = _search(
+        seen, space, cells.labels, rng.uniform(low, high, (500, len(low))) @ axes
     )
-    axes = _axes(centred, cells.error / weights.sum())
-    seen = Points(centred.rows @ axes, weights)
-    space = _space(seen)
-    mixture, scores = best_mixture(seen, space, cells.labels)
-    clusters = join_parts(seen, mixture)
-    k = int(clusters.max()) + 1
-    ks = sorted(scores)
-    choice = KChoice(k, "Score", ks, [scores[k] for k in ks], "")
-    return Structure(origin, axes, mixture, clusters, np.log(mixture.strays) + space.log_background, choice)
+    # Undo the rounding, or the empty strip between two rounded values would pass for a valley.
+    blurred = Points(seen.rows + steps * rng.uniform(-0.5, 0.5, seen.rows.shape), seen.weights)
+    clusters = join_parts(blurred, mixture)
+    structure = Structure(origin, axes, mixture.parts, clusters, mixture.log_background, reach, scores)
+    return _with_piles(structure, sample, space)
+
+
+def _search(
+    points: Points, space: Space, cells: np.ndarray, probes: np.ndarray
+) -> tuple[Mixture, dict[int, float], float]:
+    """The best mixture, the scores on the way to it, and how far its clusters reach."""
+    mixture, scores = best_mixture(points, space, cells)
+    fills_box = mixture.strays > MAX_STRAY_SHARE * space.count
+    if fills_box or not _even(points, mixture, probes):
+        # The background may have taken a whole cluster, or the clusters' own tails. Try a far fainter one.
+        faint = replace(space, log_background=space.log_background - 4 - mixture.parts.features / 2)
+        clean, clean_scores = best_mixture(points, faint, cells)
+        if fills_box or clean.score < mixture.score + 20 + mixture.strays / 2:
+            return clean, clean_scores, REACH_IN_CLEAN_DATA
+    return mixture, scores, REACH_AMONG_STRAYS
+
+
+def _with_piles(structure: Structure, points: Points, space: Space) -> Structure:
+    """Make a cluster of each outlier that is heavy enough to be one, such as a row repeated many times."""
+    weights = points.weights
+    heavy = (weights >= min(SMALLEST_CLUSTER * np.median(weights), weights.sum() / 10)) & (
+        weights > 2 * weights.min()
+    )
+    piles = points.rows[heavy][np.argsort(-weights[heavy], kind="stable")]
+    while len(piles := piles[structure.place(piles)[1]]):
+        parts, centre = structure.parts, np.append((piles[0] - structure.origin) @ structure.axes, 1)
+        moments = SMALLEST_CLUSTER * (np.outer(centre, centre) + np.pad(parts.typical, (0, 1)))
+        parts = Parts.estimate(np.concatenate([parts.moments, [moments]]), space, parts.typical)
+        clusters = np.append(structure.clusters, structure.clusters.max() + 1)
+        structure, piles = replace(structure, parts=parts, clusters=clusters), piles[1:]
+    return structure
+
+
+def _evidence(weights: np.ndarray) -> np.ndarray:
+    """How many observations each point counts for. A shape rests on distinct points, however heavy one is."""
+    tempered = np.minimum(weights / np.quantile(weights, 0.9), 1) ** min(len(weights) / 100, 1)
+    return np.maximum(tempered * tempered.sum() / (tempered**2).sum(), 0.01)  # Kish's effective size
+
+
+def _rounding_steps(points: Points, largest: float) -> np.ndarray:
+    """The step between neighbouring values of each column. One above `largest` is a real gap."""
+    steps = [np.quantile(np.diff(np.unique(column)), 0.25, method="lower") for column in points.columns]
+    return np.minimum(steps, largest)
 
 
 def _axes(points: Points, cell_variance: float) -> np.ndarray:
-    varying = np.eye(points.rows.shape[1])[:, np.ptp(points.rows, axis=0) > 0]
-    variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(points.rows, rowvar=False)))
-    count = min(int((variances > max(0.01 * cell_variance, variances[-1] * 1e-13)).sum()), MAX_AXES)
-    return varying if count >= varying.shape[1] else directions[:, ::-1][:, :count].copy()
+    """The columns that vary, or the main principal axes where those are fewer."""
+    varying = np.ptp(points.rows, axis=0) > 0
+    _, spreads, directions = np.linalg.svd(points.rows - points.rows.mean(axis=0), full_matrices=False)
+    variances = spreads**2 / len(points)
+    count = np.clip((variances > max(0.01 * cell_variance, 1e-20 * variances[0])).sum(), 1, MAX_AXES)
+    if count < varying.sum():
+        return directions[:count].T
+    return (np.arange(len(varying))[:, None] == np.flatnonzero(varying)).astype(float)
 
 
-def _space(points: Points) -> Space:
-    ordered = np.sort(points.columns, axis=1)
-    widths = ordered[:, -1] - ordered[:, 0]
-    steps = np.array([np.median(gaps[gaps > 0]) for gaps in np.diff(ordered)])
-    return Space(-np.log(widths).sum(), (0.4 * steps) ** 2, points.weights.sum())
+def _box(rows: np.ndarray) -> np.ndarray:
+    """The lowest and highest corner of the data, whatever a few wild values say. Wider if rows are few."""
+    lowest, low, high, highest = np.quantile(rows, [0, 0.005, 0.995, 1], axis=0, method="nearest")
+    reach = np.where(high > low, 2 * (high - low), np.inf)
+    low, high = np.maximum(lowest, low - reach), np.minimum(highest, high + reach)
+    margin = (high - low) * 6 / len(rows)
+    return np.array([low - margin, high + margin])
+
+
+def _even(points: Points, mixture: Mixture, probes: np.ndarray) -> bool:
+    """Whether the strays lie as far from the clusters as `probes`, which are spread evenly over the box."""
+    parts = mixture.parts
+    strays, even = (
+        2 * (parts.log_peaks[:, None] - table).min(axis=0)[table.max(axis=0) < mixture.log_background]
+        for table in map(parts.log_densities, (points.columns, probes.T.copy()))
+    )
+    if not len(even):
+        return not len(strays)
+    remote = min(np.median(even), (np.sqrt(parts.features) + 6) ** 2)
+    return bool((strays > remote).sum() >= 0.3 * len(strays))

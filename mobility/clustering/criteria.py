@@ -10,6 +10,7 @@ from mobility.clustering.points import Points
 from mobility.clustering.solver import Solver
 
 SWEEP_POINTS = 1500
+WEAK_SILHOUETTE = 0.25  # the customary bound, from Kaufman and Rousseeuw
 PATIENCE = 5  # the silhouette's sweep ends this far past twice its best K
 
 
@@ -64,7 +65,18 @@ def by_silhouette(points: Points, solver: Solver, max_k: int) -> KChoice:
             break
     k = int(np.argmax(scores)) + 1
     ks = list(range(1, len(scores) + 1))
-    return KChoice(k, "Mean silhouette (higher is better)", ks, scores, f"The silhouette peaks at K = {k}.")
+    reason = f"The silhouette peaks at K = {k}."
+    if 0 < max(scores) < WEAK_SILHOUETTE:
+        reason += f" At {max(scores):.2f} it is weak, so the groups may not be real."
+    return KChoice(k, "Mean silhouette (higher is better)", ks, scores, reason)
+
+
+def by_distinct_rows(points: Points, solver: Solver) -> KChoice:
+    ks = list(range(1, len(points) + 1))
+    errors = [solver.solve(points, k).error for k in ks]
+    return KChoice(
+        len(points), "Error", ks, errors, f"The error is zero at K = {len(points)}: rows only repeat."
+    )
 
 
 def silhouette(table: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> float:

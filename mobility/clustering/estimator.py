@@ -1,6 +1,7 @@
 """One estimator for the whole family."""
 
 import inspect
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -8,13 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mobility.clustering.automatic import Structure, find_structure
-from mobility.clustering.criteria import CRITERION_OF, KChoice, by_silhouette
+from mobility.clustering.criteria import CRITERION_OF, KChoice, by_distinct_rows, by_silhouette
 from mobility.clustering.lloyd import nearest
 from mobility.clustering.methods import cluster_sums, memberships, vote
 from mobility.clustering.names import CRITERIA, METHODS, STARTS
 from mobility.clustering.points import Points, distinct_points, fill_missing, pick_donors, unit_rows
 from mobility.clustering.solver import Partition, Solver
 from mobility.errors import MobilityError
+
+FEW_DISTINCT, REPEATS = 10, 5  # up to ten distinct rows, five times each on average, are a cluster each
 
 
 class Clusterer:
@@ -63,7 +66,7 @@ class Clusterer:
         points, places = distinct_points(
             *((rows, weights) if everything else (rows[counted], weights[counted]))
         )
-        centres, labels, self.inertia_ = self._partition(points)
+        centres, labels, self.inertia_ = self._partition(points, len(places))
 
         sizes = np.bincount(labels + 1, points.weights, len(centres) + 1)[1:]
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
@@ -100,7 +103,7 @@ class Clusterer:
             clusters, strays = self._structure.place(rows)
             usable &= ~(strays & self._rejects)
         if self._keeps_shapes:
-            labels = self._numbers[clusters]
+            labels = self._numbers.take(clusters, mode="clip")
         elif self.method == "knn":
             labels = vote(rows, *self._voters)
         else:
@@ -153,35 +156,46 @@ class Clusterer:
             return unit_rows(rows), usable & rows.any(axis=1)
         return rows, usable
 
-    def _partition(self, points: Points) -> Partition:
+    def _partition(self, points: Points, row_count: int) -> Partition:
         solver = Solver(self.method, self.init, self.n_init, self.random_state)
         automatic = self.n_clusters == "auto"
+        by_default = automatic and self.criterion == "default"
+        only_repeats = len(points) == 1 or len(points) <= min(FEW_DISTINCT, row_count / REPEATS)
         self._rejects = automatic if self.outliers is None else self.outliers
-        by_structure = automatic and self.criterion == "default"
         self._structure: Structure | None = None
-        self.choice_: KChoice | None = None
         strays = np.zeros(len(points), bool)
-        if (by_structure or self._rejects) and self.method != "kmodes" and len(points) > 1:
-            self._structure = find_structure(points, solver, self.max_clusters)
+        # Categories have no shape, and no outside.
+        if (by_default or self._rejects) and not only_repeats and self.method != "kmodes":
+            self._structure = find_structure(points, solver)
             clusters, strays = self._structure.place(points.rows)
             strays &= self._rejects
         kept = points[~strays] if strays.any() else points
-        if by_structure and self._structure:
-            self.choice_ = self._structure.choice
+
+        self.choice_: KChoice | None = None
+        if by_default and only_repeats:
+            self.choice_ = by_distinct_rows(kept, solver)
+        elif by_default and self._structure:
+            self.choice_ = self._structure.choice(np.count_nonzero(np.bincount(clusters[~strays])))
         elif automatic:
             self.choice_ = CRITERION_OF.get(self.criterion, by_silhouette)(kept, solver, self.max_clusters)
-        k = self.choice_.k if self.choice_ else int(self.n_clusters)
+        capped = self.choice_ is not None and self.choice_.k > self.max_clusters
+        if self.choice_ and capped:
+            reason = f"{self.choice_.reason} The largest K allowed is {self.max_clusters}."
+            self.choice_ = replace(self.choice_, k=self.max_clusters, reason=reason)
 
         # Straight borders halfway between centres would undo what the search learnt about sizes and shapes.
-        self._keeps_shapes = by_structure and self.method == "kmeans" and self._structure is not None
-        found = _around_means(kept, clusters[~strays], k) if self._keeps_shapes else solver.solve(kept, k)
+        self._keeps_shapes = bool(by_default and self._structure and self.method == "kmeans" and not capped)
+        if self._keeps_shapes:
+            found = _around_means(kept, clusters[~strays])
+        else:
+            found = solver.solve(kept, self.choice_.k if self.choice_ else int(self.n_clusters))
         labels = np.full(len(points), -1)
         labels[~strays] = found.labels
         return found._replace(labels=labels)
 
 
-def _around_means(points: Points, labels: np.ndarray, k: int) -> Partition:
-    sums, sizes = cluster_sums(points, labels, k)
+def _around_means(points: Points, labels: np.ndarray) -> Partition:
+    sums, sizes = cluster_sums(points, labels, labels.max() + 1)
     centres = sums / np.where(sizes > 0, sizes, 1)
     return Partition(
         centres, labels, float(points.weights @ ((points.rows - centres[labels]) ** 2).sum(axis=1))

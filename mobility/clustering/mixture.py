@@ -9,30 +9,27 @@ from mobility.clustering.points import Points
 from mobility.compiled import kernel
 
 NEGLIGIBLE = -12.0  # log of the share below which a part is taken to have no hold on a point
-PRIOR_POINTS = 1.0
-ROUNDNESS = 1e-3
-PART_COST = 1.0
-PARAM_COST = 0.5
-MINSIZE = 1.5
-PB = 10
+LIGHTEST_PART = 1.5
+ROUNDNESS = 1e-3  # the least variance in any direction, as a share of the part's mean variance
 
 
 @dataclass(frozen=True)
 class Space:
     """What all mixtures of one data set share."""
 
-    log_background: float  # the log density of strays
-    resolution: np.ndarray  # the least variance of each column
+    log_background: float  # the log density of a stray
+    resolution: np.ndarray  # the least variance of each column, so that rounded values form no thin parts
     count: float
 
 
 @dataclass(frozen=True)
 class Parts:
-    """Gaussians, each with the simplest shape that its points allow: round, the common one, or its own."""
+    """Gaussians, each with the simplest covariance that its points allow."""
 
     moments: np.ndarray  # for each part, the weighted sum of outer products of (point, 1)
     sizes: np.ndarray
     means: np.ndarray
+    scatter: np.ndarray  # the covariances as observed
     covariances: np.ndarray
     costs: np.ndarray  # what each part's parameters must earn in log likelihood
     typical: np.ndarray  # the covariance of a typical part
@@ -40,39 +37,26 @@ class Parts:
     @classmethod
     def estimate(cls, moments: np.ndarray, space: Space, typical: np.ndarray | None = None) -> "Parts":
         features = moments.shape[1] - 1
-        identity = np.eye(features)
         sizes = moments[:, -1, -1]
         means = moments[:, -1, :-1] / sizes[:, None]
         scatter = moments[:, :-1, :-1] / sizes[:, None, None] - means[:, :, None] * means[:, None, :]
-        # The second term covers the rounding error of the subtraction above.
-        floor = space.resolution + 1e-13 * (means**2).sum(axis=1, keepdims=True)
-        variances = np.einsum("kii->ki", scatter)
-        np.maximum(variances, floor, out=variances)
+        variances = np.einsum("kii->ki", scatter)  # a view
+        rounding = 1e-12 * (means**2).sum(axis=1, keepdims=True)  # of the subtraction above
+        np.maximum(variances + rounding, space.resolution, out=variances)
         spreads = variances.sum(axis=1) / features
         variances += ROUNDNESS * spreads[:, None]
         if typical is None:
-            shape = np.einsum("k,kij->ij", sizes / spreads, scatter) + 2 * features * identity
-            typical = shape / np.trace(shape) * features * np.exp(sizes @ np.log(spreads) / sizes.sum())
-        # Few points look tighter than they are, so lean on a typical part, but less so the more there are.
-        usual = np.trace(typical) / features
-        swell = (sizes + PRIOR_POINTS * np.minimum(usual / spreads, 1 + 400 / sizes**2)) / np.maximum(
-            sizes - 1 + PRIOR_POINTS, 1
-        )
-        scale = np.einsum("ij,kij->k", np.linalg.inv(typical), scatter) / features
-        shapes = np.empty((3, *scatter.shape))
-        shapes[0] = spreads[:, None, None] * identity
-        shapes[1] = scale[:, None, None] * typical
-        trust = (sizes / (sizes + 0.3 * features))[:, None, None]
-        shapes[2] = scatter + (1 - trust) ** 2 * (shapes[0] - scatter)
-        parameters = features + np.array([[1], [1.2], [features * (features + 1) / 2]])
-        costs = PARAM_COST * parameters * np.log(sizes + PB) + PART_COST * np.log(space.count + 30)
-        misfit = sizes / 2 * np.linalg.slogdet(shapes)[1] + costs
-        misfit[2, sizes < 2 * features + 4] = np.inf
-        best = misfit.argmin(axis=0), np.arange(len(sizes))
-        return cls(moments, sizes, means, shapes[best] * swell[:, None, None], costs[best], typical)
+            shape = np.einsum("k,kij->ij", sizes / spreads, scatter) + 2 * features * np.eye(features)
+            typical = shape / shape.trace() * features * np.exp(sizes @ np.log(spreads) / sizes.sum())
+        covariances, costs = _simplest_covariances(scatter, spreads, sizes, typical)
+        return cls(moments, sizes, means, scatter, covariances, costs + np.log(space.count + 30), typical)
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    @property
+    def features(self) -> int:
+        return self.means.shape[1]
 
     @cached_property
     def whiteners(self) -> np.ndarray:
@@ -91,10 +75,37 @@ class Parts:
         return table
 
 
+def _simplest_covariances(
+    scatter: np.ndarray, spreads: np.ndarray, sizes: np.ndarray, typical: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Choose for each part, by BIC: the typical covariance, a multiple of it, a round one, or its own."""
+    features = len(typical)
+    scales = np.einsum("ij,kij->k", np.linalg.inv(typical), scatter) / features
+    doubt = (features / (3 * sizes + features))[:, None, None] ** 2
+    shapes = np.empty((4, *scatter.shape))
+    shapes[0] = typical
+    shapes[1] = scales[:, None, None] * typical
+    shapes[2] = spreads[:, None, None] * np.eye(features)
+    shapes[3] = scatter + doubt * (shapes[2] - scatter)
+    # Few points look tighter than they are, so add one as far out as a typical part's, within reason.
+    extra = np.minimum(typical.trace() / features / spreads, 1 + 400 / sizes**2)
+    swell = (sizes + extra) / np.maximum(sizes, 1)
+    shapes[1:] *= swell[:, None, None]
+    misfits = np.linalg.slogdet(shapes)[1]
+    misfits[0] += features * scales
+    misfits[1:] += features / swell
+    misfits[3, sizes < 2 * features + 4] = np.inf
+    parameters = features + np.array([[0], [1], [1], [features * (features + 1) / 2]])
+    costs = parameters / 2 * np.log(sizes + 10)
+    best = (sizes / 2 * misfits + costs).argmin(axis=0), np.arange(len(sizes))
+    return shapes[best], costs[best]
+
+
 @dataclass(frozen=True)
 class Mixture:
     parts: Parts
     strays: float  # the weight in the background
+    log_background: float  # the log of the strays per unit volume
     shares: np.ndarray  # how much of each point (column) each part (row) holds
     log_totals: np.ndarray  # the log density at each point
     score: float  # the parts' costs less the log likelihood: lower is better
@@ -105,24 +116,34 @@ class Mixture:
         points: Points,
         space: Space,
         moments: np.ndarray,
-        strays: float,
-        rounds: int,
+        *,
+        strays: float = 0.0,
+        rounds: int = 8,
         typical: np.ndarray | None = None,
     ) -> "Mixture":
+        """Improve a first guess. A guess of no strays stays so."""
         previous, total = np.inf, points.weights.sum()
         for _ in range(rounds):
             sizes = moments[:, -1, -1]
-            parts = Parts.estimate(moments[sizes >= min(MINSIZE, sizes.max())], space, typical)
+            parts = Parts.estimate(moments[sizes >= min(LIGHTEST_PART, sizes.max())], space, typical)
             shares, log_totals = parts.log_densities(points.columns), np.empty(len(points))
-            moments = np.zeros_like(parts.moments)
+            moments = np.zeros(parts.moments.shape)
             background = np.log(strays) + space.log_background if strays else -np.inf
             likelihood = _share_out(points.rows, points.weights, background, shares, log_totals, moments)
             score = parts.costs.sum() - likelihood + total * np.log(parts.sizes.sum() + strays)
-            mixture = cls(parts, strays, shares, log_totals, score)
-            if abs(previous - score) < 0.1 or not moments[:, -1, -1].any():
+            mixture = cls(parts, strays, background, shares, log_totals, score)
+            held = moments[:, -1, -1].sum()
+            if abs(previous - score) < 0.1 or not held:
                 break
-            previous, strays = score, strays and max(total - moments[:, -1, -1].sum(), 0.1)
+            previous, strays = score, strays and max(total - held, 0.1)
         return mixture
+
+    def gains_of_dropping(self, points: Points, space: Space) -> np.ndarray:
+        """How much the score would improve if a part's points were left to the others and the background."""
+        as_strays = self.parts.sizes[:, None] * np.exp(
+            np.maximum(space.log_background - self.log_totals, -50)
+        )
+        return np.log(np.maximum(1 - self.shares, 0) + as_strays) @ points.weights + self.parts.costs
 
 
 def moments_of(points: Points, labels: np.ndarray) -> np.ndarray:
