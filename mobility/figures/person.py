@@ -1,5 +1,7 @@
 """One person's tables, which every figure of a person is drawn from."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,13 +12,17 @@ import pandas as pd
 from mobility.errors import MobilityError
 from mobility.store import Result
 
+TABLES = ("places", "members", "stays", "moves", "locations")
 RECORD_COLUMNS = ["time", "location_id", "lat", "lon"]
 ROLE_NAMES = {"home": "Home", "work": "Work", "other": "Elsewhere"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Person:
-    """The person's rows of each table. `places` may have a `name`; `records` needs only RECORD_COLUMNS."""
+    """The person's rows of each table. `records` needs only RECORD_COLUMNS.
+
+    `places` may have a `name`, given by a correction, and a `tower_name`, given by the person.
+    """
 
     user: dict[str, Any]  # the row of `users`
     places: pd.DataFrame
@@ -28,14 +34,21 @@ class Person:
 
     @classmethod
     def load(cls, result: Result, user: str) -> "Person":
-        row = result.table("users", user)
-        if row.empty:
+        """From `corrections.corrected(result)`, this gives the person as corrected."""
+        users = result.table("users", user)
+        if users.empty:
             raise MobilityError(f"This result has no person {user!r}.")
-        tables = {
-            name: result.table(name, user) for name in ("places", "members", "stays", "moves", "locations")
-        }
+        tables = {name: result.table(name, user) for name in TABLES}
+        if "tower_names" in result.tables:
+            names = result.table("place_areas", user).set_index("place_id")["name"]
+            tables["places"] = tables["places"].join(names.rename("tower_name"), on="place_id")
+        return cls.of(tables | {"users": users, "records": result.table("records", user, RECORD_COLUMNS)})
+
+    @classmethod
+    def of(cls, tables: Mapping[str, pd.DataFrame]) -> "Person":
+        """From the tables of a result that holds one person."""
         return cls(
-            user=row.iloc[0].to_dict(), records=result.table("records", user, RECORD_COLUMNS), **tables
+            user=tables["users"].iloc[0].to_dict(), **{name: tables[name] for name in (*TABLES, "records")}
         )
 
     def between(self, start: pd.Timestamp, end: pd.Timestamp) -> "Person":
@@ -48,12 +61,13 @@ class Person:
         places = self.places.drop(columns=list(visits)).join(visits, on="place_id", how="inner")
 
         records = self.records[self.records["time"].between(start, end, inclusive="left")]
+        moves = self.moves[self.moves["date"].between(start, end, inclusive="left")]
         return replace(
             self,
             places=places,
             members=self.members[self.members["place_id"].isin(places["place_id"])],
             stays=stays,
-            moves=self.moves[self.moves["date"].between(start, end, inclusive="left")],
+            moves=moves[moves["from_place"].isin(visits.index) & moves["to_place"].isin(visits.index)],
             locations=self._locations_in(records, places),
             records=records,
         )
@@ -81,22 +95,23 @@ class Person:
     def titles(self) -> dict[int, str]:
         """What each place is called: "Home", "Home 2", "Place 7", followed by its name if it has one."""
         titles, counts = {}, {"home": 1, "work": 1}
-        names = self.places.get("name", pd.Series(np.nan, self.places.index)).tolist()
-        for (place, shade), name in zip(self.shades.items(), names, strict=True):
+        names = self.places.reindex(columns=["name", "tower_name"]).to_numpy(object, na_value="")
+        for (place, shade), (given, own) in zip(self.shades.items(), names, strict=True):
             role = shade.removeprefix("second ")
             if role == "other":
-                titles[place] = name if isinstance(name, str) else f"Place {place}"
+                titles[place] = given or own or f"Place {place}"
                 continue
             title = ROLE_NAMES[role]
             if shade != role:
                 counts[role] += 1
                 title += f" {counts[role]}"
-            titles[place] = f"{title}: {name}" if isinstance(name, str) and name != title else title
+            name = given or re.sub(rf"(?i)^{role}\s*([,:]\s*|$)", "", own)
+            titles[place] = f"{title}: {name}" if name else title
         return titles
 
     @cached_property
     def labelled(self) -> list[dict[Any, Any]]:
-        """The rows of `places` that are a home or a work place: homes first, and the main one first of each."""
+        """The rows of `places` for the homes and then the work places, each with the main one first."""
         rows = self.places[self.places["role"] != "other"].to_dict("records")
         return sorted(rows, key=lambda row: (row["role"], row["place_id"] != self.main_place(row["role"])))
 

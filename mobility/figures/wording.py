@@ -8,7 +8,12 @@ import pandas as pd
 from mobility.figures.person import Person
 
 HIGH_CONFIDENCE, FAIR_CONFIDENCE = 0.9, 0.7
-KINDS = {"tower log": "tower records", "calls": "call records", "gps": "GPS fixes", "stops": "stops"}
+RECORD_NOUNS = {
+    "tower log": ("tower record", "tower records"),
+    "calls": ("call record", "call records"),
+    "gps": ("GPS fix", "GPS fixes"),
+    "stops": ("stop", "stops"),
+}
 ROLE_NOUNS = {"home": "home", "work": "work place", "other": "other place"}
 SIMULATED = "These people are simulated."
 
@@ -50,7 +55,7 @@ def confidence_level(confidence: float) -> str:
 def confidence_words(confidence: float) -> str:
     """A role that the user set has no confidence."""
     if pd.isna(confidence):
-        return "set by hand"
+        return "corrected"
     return f"{confidence_level(confidence)} confidence ({percent(confidence)})"
 
 
@@ -75,48 +80,47 @@ def measures(person: Person) -> dict[str, str]:
     return {name: write(user[column]) for column, (name, write) in MEASURES.items() if pd.notna(user[column])}
 
 
+def location_noun(user: Mapping[str, Any]) -> str:
+    return "tower" if user["kind"] in ("tower log", "calls") else "location"
+
+
 def extent(user: Mapping[str, Any]) -> str:
     if not user["records"]:
         return "No records."
+    records = count(user["records"], *RECORD_NOUNS[user["kind"]])
     observed = f", covering {percent(user['coverage'])} of that time" if pd.notna(user["coverage"]) else ""
-    records = count(
-        user["records"], KINDS[user["kind"]].removesuffix("s").replace("fixe", "fix"), KINDS[user["kind"]]
-    )
     return f"{records}, {period(user['first_seen'], user['last_seen'])}{observed}."
 
 
 def moves(person: Person) -> list[str]:
     """A sentence for each move of home or change of job."""
-    title = {place: title for place, title in person.titles.items()}
     return [
-        f"{'Moved home' if move['role'] == 'home' else 'Changed work place'} around {date(move['date'])}, from "
-        f"{title.get(move['from_place'], 'an earlier place')} to {title.get(move['to_place'], 'a later place')}."
+        f"{'Moved home' if move['role'] == 'home' else 'Changed work place'} around {date(move['date'])}, "
+        f"from “{person.titles[move['from_place']]}” to “{person.titles[move['to_place']]}”."
         for move in person.moves.sort_values("date").to_dict("records")
     ]
 
 
 def summary(person: Person) -> str:
     """A paragraph: what was seen, what was found, how sure that is, and why anything is missing."""
-    user, sentences = person.user, []
-    for role in ("home", "work"):
-        if places := [place for place in person.labelled if place["role"] == role]:
-            found = (
-                f"A {ROLE_NOUNS[role]} was found, with"
-                if len(places) == 1
-                else f"{len(places)} {ROLE_NOUNS[role]}s were found, the main one with"
-            )
-            sure = places[0]["confidence"]
-            sentences.append(
-                f"{found} {confidence_words(sure)}."
-                if pd.notna(sure)
-                else f"The {ROLE_NOUNS[role]} was set by hand."
-            )
+    user = person.user
+    if not user["records"]:
+        return extent(user)
+    sentences = [extent(user), *_found(person, "home"), *_found(person, "work")]
     if pd.notna(user["note"]):
         sentences.append(user["note"])
-    if pd.notna(user["work_arrival_hour"]) and pd.notna(user["work_departure_hour"]):
-        commute = user["commute_minutes"]
-        sentences.append(
-            f"A usual working day runs from {clock(user['work_arrival_hour'])} to {clock(user['work_departure_hour'])}"
-            + (f", after a commute of about {commute:.0f} minutes." if pd.notna(commute) else ".")
-        )
-    return " ".join([extent(user), *sentences, *moves(person)]) if user["records"] else extent(user)
+    start, end, commute = user["work_arrival_hour"], user["work_departure_hour"], user["commute_minutes"]
+    if pd.notna(start) and pd.notna(end):
+        journey = f", after a commute of about {count(round(commute), 'minute')}" if pd.notna(commute) else ""
+        sentences.append(f"A usual working day runs from {clock(start)} to {clock(end)}{journey}.")
+    return " ".join([*sentences, *moves(person)])
+
+
+def _found(person: Person, role: str) -> list[str]:
+    noun, sure = ROLE_NOUNS[role], [place["confidence"] for place in person.labelled if place["role"] == role]
+    if not sure:
+        return []
+    if pd.isna(sure[0]):
+        return [f"The {'main ' if sure[1:] else ''}{noun} was set by a correction."]
+    found = f"{len(sure)} {noun}s were found, the main one" if sure[1:] else f"A {noun} was found,"
+    return [f"{found} with {confidence_words(sure[0])}."]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-WIDTH, HEIGHT = 720, 430
+WIDTH, HEIGHT = 740, 420
 LARGEST_RADIUS, SMALLEST_RADIUS = 19, 3.5
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
@@ -18,13 +18,14 @@ class Layout:
     radius: np.ndarray
     group_position: np.ndarray
     group_radius: np.ndarray
+    group_handovers: np.ndarray
 
 
 def radii(hours: np.ndarray) -> np.ndarray:
     return np.maximum(LARGEST_RADIUS * np.sqrt(hours / max(hours.max(), 1e-9)), SMALLEST_RADIUS)
 
 
-def lay_out(hours: np.ndarray, group: np.ndarray, handovers: np.ndarray, route: list[int]) -> Layout:
+def lay_out(hours: np.ndarray, group: np.ndarray, handovers: np.ndarray, route: np.ndarray) -> Layout:
     """Pack each group of towers into a disc, and place the discs by the handovers between them.
 
     Towers come longest time first. The groups in `route` (home, the commute, work) go from left to right.
@@ -39,11 +40,12 @@ def lay_out(hours: np.ndarray, group: np.ndarray, handovers: np.ndarray, route: 
     offset -= ((offset * radius) @ belongs / (radius @ belongs))[group]
     group_radius = ((np.abs(offset) + radius)[:, None] * belongs).max(axis=0) + 6
 
-    centre = _place_groups(belongs.T @ handovers @ belongs, group_radius, route)
-    return Layout(centre[group] + offset, radius, centre, group_radius)
+    between = belongs.T @ handovers.astype(float) @ belongs
+    centre = _place_groups(between, group_radius, route)
+    return Layout(centre[group] + offset, radius, centre, group_radius, between)
 
 
-def _place_groups(handovers: np.ndarray, radius: np.ndarray, route: list[int]) -> np.ndarray:
+def _place_groups(handovers: np.ndarray, radius: np.ndarray, route: np.ndarray) -> np.ndarray:
     """Stress majorisation: distances in the picture follow distances along handovers."""
     pinned = _along_arc(radius[route])
     wanted = _path_lengths(handovers, radius)
@@ -51,8 +53,8 @@ def _place_groups(handovers: np.ndarray, radius: np.ndarray, route: list[int]) -
     np.fill_diagonal(weight, 0)
     number = np.arange(len(radius))
     position = 30 * np.sqrt(number + 1) * np.exp(1j * GOLDEN_ANGLE * number)
-    # The main groups have a title above them, which needs room too.
-    room = radius + np.where(np.isin(number, route[:1] + route[-1:]), 20, 3)
+    room = radius + np.maximum(radius - 15, 0) / 2 + 4  # a large group has a title, which needs room too
+    across, up = np.maximum(WIDTH / 2 - radius - 30, 1), np.maximum(HEIGHT / 2 - radius - 16, 1)
     for step in range(70):
         position[route] = pinned
         if step < 40:
@@ -61,8 +63,7 @@ def _place_groups(handovers: np.ndarray, radius: np.ndarray, route: list[int]) -
             position = (weight * target).sum(axis=1) / (weight.sum(axis=1) + 1e-12)
         else:
             position += _push_apart(position, room, True)
-        across, up = np.maximum(WIDTH / 2 - radius, 0), np.maximum(HEIGHT / 2 - radius - 12, 0)
-        position /= np.maximum(np.hypot(position.real / (across + 1), position.imag / (up + 1)) / 1.1, 1)
+        position /= np.maximum(np.hypot(position.real / across, position.imag / up) / 1.15, 1)
         position = position.real.clip(-across, across) + 1j * position.imag.clip(-up, up)
     position[route] = pinned
     return position
@@ -71,7 +72,7 @@ def _place_groups(handovers: np.ndarray, radius: np.ndarray, route: list[int]) -
 def _along_arc(radius: np.ndarray) -> np.ndarray:
     if len(radius) < 2:
         return np.zeros(len(radius), complex)
-    span = WIDTH / 2
+    span = 0.55 * WIDTH
     gap = (span - (radius[:-1] + radius[1:]).sum()) / (len(radius) - 1)
     across = np.append(0, (radius[:-1] + radius[1:] + max(gap, 0)).cumsum())
     along = across / across[-1]
@@ -79,7 +80,7 @@ def _along_arc(radius: np.ndarray) -> np.ndarray:
 
 
 def _path_lengths(handovers: np.ndarray, radius: np.ndarray) -> np.ndarray:
-    link = radius[:, None] + radius + 15 + 45 / np.sqrt(np.maximum(handovers, 1))
+    link = radius[:, None] + radius + 25 + 70 / np.sqrt(np.maximum(handovers, 1))
     length = np.where(handovers > 0, link, WIDTH / 2)
     np.fill_diagonal(length, 0)
     for via in range(len(length)):

@@ -54,7 +54,7 @@ class Towers:
 
     @property
     def noun(self) -> str:
-        return "tower" if self.person.user["kind"] in ("tower log", "calls") else "location"
+        return wording.location_noun(self.person.user)
 
     def hover(self, index: int) -> str:
         title = self.person.titles.get(self.place[index], "In no place")
@@ -78,7 +78,7 @@ class Towers:
         return counts + counts.T
 
     def commute(self) -> tuple[int, np.ndarray]:
-        """The number of direct trips between the main home and work place, and the towers usual on the way."""
+        """The number of direct trips between the main home and work place, and the towers on the way."""
         home, work = self.person.main_place("home"), self.person.main_place("work")
         stays = self.person.stays[self.person.stays["place_id"].isin([home, work])]
         place, leave, arrive = (

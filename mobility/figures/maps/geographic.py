@@ -1,0 +1,151 @@
+"""The maps for locations with coordinates: a plain one in kilometres, and one over streets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mobility.figures import wording
+from mobility.figures.maps import marks
+from mobility.figures.maps.layout import radii
+from mobility.figures.maps.towers import Towers
+from mobility.figures.person import Person
+from mobility.figures.theme import COLOURS, axis, translucent
+from mobility.geo import EARTH_RADIUS_M, distance_m
+
+TILE_HOST = "https://tile.openstreetmap.org"
+MOST_TOWERS, MOST_FIXES = 1_000, 1_200
+KM_PER_DEGREE = np.radians(EARTH_RADIUS_M) / 1000
+PLOT_HEIGHT, ASPECT = marks.HEIGHT - 85, 1.6
+
+
+@dataclass(frozen=True)
+class _Scene:
+    """What is drawn, in kilometres east and north of the most used location."""
+
+    shown: np.ndarray
+    origin: tuple[float, float]
+    position: np.ndarray
+    centres: dict[int, complex]  # of the places
+    middle: complex  # of the first view
+    half: complex
+    omissions: str
+
+    @classmethod
+    def of(cls, towers: Towers) -> "_Scene":
+        missing = np.isnan(towers.lat)
+        rare = ~missing & ((~missing).cumsum() > MOST_TOWERS)
+        shown = np.flatnonzero(~missing & ~rare)
+        origin = towers.lat[shown[0]], towers.lon[shown[0]]
+        position = _project(origin, towers.lat[shown], towers.lon[shown])
+        places = towers.person.places.dropna(subset="lat")
+        middles = _project(origin, places["lat"].to_numpy(), places["lon"].to_numpy())
+        centres = dict(zip(places["place_id"].tolist(), middles.tolist(), strict=True))
+        view = _first_view(position, towers.hours[shown], _main_centres(towers.person, centres))
+        omissions = marks.not_drawn(towers, missing, "without coordinates") + marks.not_drawn(
+            towers, rare, "in rare use"
+        )
+        return cls(shown, origin, position, centres, *view, omissions)
+
+    @property
+    def scale_bar(self) -> tuple[complex, float]:
+        """Where it starts, and its length: 1, 2 or 5 times a power of ten."""
+        power = 10 ** np.floor(np.log10(self.half.imag / 2))
+        length = max(step * power for step in (1, 2, 5) if step * power <= self.half.imag / 1.99)
+        return self.middle - self.half.real * 0.94 - self.half.imag * 0.9j, length
+
+
+def geographic_map(towers: Towers) -> marks.Map:
+    person, scene = towers.person, _Scene.of(towers)
+    traces, radius = [], radii(towers.hours[scene.shown])
+    if len(trail := _project(scene.origin, *_moving_fixes(person)).round(3)):
+        dots = {"mode": "markers", "marker": {"color": translucent(COLOURS["other"], 0.35), "size": 3}}
+        traces.append(
+            {"x": trail.real.tolist(), "y": trail.imag.tolist(), "name": "On the move", "hoverinfo": "skip"}
+            | dots
+        )
+    if len(ends := _main_centres(person, scene.centres)) == 2:
+        traces.append(
+            marks.commute_line(np.array(ends), f"Home to work ({wording.distance(abs(ends[0] - ends[1]))})")
+        )
+    traces += marks.markers(towers, scene.shown, radius, x=scene.position.real, y=scene.position.imag)
+
+    pixel, (bar, length) = 2 * scene.half.imag / PLOT_HEIGHT, scene.scale_bar
+    largest = dict(zip(towers.place[scene.shown][::-1].tolist(), radius[::-1], strict=True))
+    spots = {place: (centre, largest.get(place, 0) * pixel) for place, centre in scene.centres.items()}
+    scale = {"type": "line", "x0": bar.real, "x1": bar.real + length, "y0": bar.imag, "y1": bar.imag}
+    scale_text = marks.text(wording.distance(length), bar + length / 2, COLOURS["ink"]) | {"yshift": 11}
+    low, high, offset = scene.middle - scene.half, scene.middle + scene.half, scene.position - scene.middle
+    outside = np.count_nonzero((abs(offset.real) > scene.half.real) | (abs(offset.imag) > scene.half.imag))
+    further = f" Further out: {wording.count(outside, towers.noun)}." if outside else ""
+    return marks.framed(
+        traces,
+        f"Geographic, north up, {towers.noun}s sized by time.{scene.omissions}{further}",
+        xaxis=axis(f"km east of the most used {towers.noun}", range=[low.real, high.real]),
+        yaxis=axis("km north", range=[low.imag, high.imag], scaleanchor="x"),
+        shapes=[scale | {"line": {"color": COLOURS["ink"], "width": 3}}],
+        annotations=[*marks.titles(person, spots, pixel), scale_text],
+    )
+
+
+def street_map(towers: Towers) -> marks.Map:
+    """A browser that shows this fetches tiles from TILE_HOST."""
+    scene = _Scene.of(towers)
+    (lat, lon), (bar, length) = scene.origin, scene.scale_bar
+    km_per_degree_east = KM_PER_DEGREE * np.cos(np.radians(lat))
+
+    def degrees(position: np.ndarray) -> dict[str, list[float]]:
+        north, east = position.imag / KM_PER_DEGREE, position.real / km_per_degree_east
+        return {"lat": (lat + north).clip(-85, 85).tolist(), "lon": (lon + east).tolist()}
+
+    shown, line = scene.shown, {"color": COLOURS["ink"], "width": 4}
+    unwrapped = lon + (towers.lon[shown] - lon + 180) % 360 - 180
+    traces = marks.markers(towers, shown, radii(towers.hours[shown]), lat=towers.lat[shown], lon=unwrapped)
+    scale = {"mode": "lines", "line": line, "name": f"Scale: {wording.distance(length)}", "hoverinfo": "name"}
+    traces.append(scale | degrees(np.array([bar, bar + length])))
+    tiles = {"type": "raster", "tiles": [TILE_HOST + "/{z}/{x}/{y}.png"], "tileSize": 256, "maxzoom": 19}
+    paler = {"raster-saturation": -0.8, "raster-opacity": 0.7}
+    view = {
+        "style": {
+            "version": 8,
+            "sources": {"streets": tiles | {"attribution": "© OpenStreetMap contributors"}},
+            "layers": [{"id": "streets", "type": "raster", "source": "streets", "paint": paler}],
+        },
+        "center": degrees(np.array(scene.middle)),
+        "zoom": np.log2(360 * km_per_degree_east * PLOT_HEIGHT / 512 / (2 * scene.half.imag)),
+    }
+    return marks.framed(
+        [trace | {"type": "scattermap"} for trace in traces],
+        f"Streets © OpenStreetMap contributors, whose server learns which area you look at.{scene.omissions}",
+        map=view,
+    )
+
+
+def _project(origin: tuple[float, float], lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    """Distances and bearings from the origin stay true, however far, and across 180°."""
+    base, north, turn = np.radians(origin[0]), np.radians(lat), np.radians(lon - origin[1])
+    up = np.cos(base) * np.sin(north) - np.sin(base) * np.cos(north) * np.cos(turn)
+    return np.sign(np.sin(turn) * np.cos(north) + 1j * up) * distance_m(*origin, lat, lon) / 1000
+
+
+def _main_centres(person: Person, centres: dict[int, complex]) -> list[complex]:
+    return [centres[place] for role in ("home", "work") if (place := person.main_place(role)) in centres]
+
+
+def _moving_fixes(person: Person) -> tuple[np.ndarray, np.ndarray]:
+    """A sample of the GPS fixes that lie over about 100 m from the next, which trace the routes."""
+    fixes = person.records[person.records["location_id"].isna() & person.records["lat"].notna()]
+    lat, lon = fixes["lat"].to_numpy(), fixes["lon"].to_numpy()
+    moved = np.flatnonzero(abs(np.diff(lat)) + abs(np.diff(lon)) > 0.001)
+    kept = moved[:: len(moved) // MOST_FIXES + 1]
+    return lat[kept], lon[kept]
+
+
+def _first_view(position: np.ndarray, hours: np.ndarray, ends: list[complex]) -> tuple[complex, complex]:
+    """The centre and half size of a view of everyday life, which one far journey must not shrink to a dot."""
+    away = np.abs(position)
+    nearest_first = np.argsort(away)
+    usual = away[nearest_first[np.searchsorted(hours[nearest_first].cumsum(), 0.8 * hours.sum())]]
+    points = np.append(position[away <= 2 * max(usual, *map(abs, ends), 1)], ends)
+    low, high = complex(points.real.min(), points.imag.min()), complex(points.real.max(), points.imag.max())
+    half_height = max(0.62 * (high - low).imag, 0.58 * (high - low).real / ASPECT, 0.3)
+    return (low + high) / 2, complex(ASPECT, 1) * half_height

@@ -1,0 +1,84 @@
+"""The map for towers without coordinates."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mobility.figures import wording
+from mobility.figures.maps import marks
+from mobility.figures.maps.layout import HEIGHT, WIDTH, Layout, lay_out
+from mobility.figures.maps.towers import NOWHERE, Towers
+from mobility.figures.theme import COLOURS, translucent
+
+MOST_TOWERS = 80
+LINK_STYLES = ((6, 2.2, 0.45), (24, 1.2, 0.35), (70, 0.7, 0.28))  # up to this rank: width, opacity
+
+
+def network_map(towers: Towers) -> marks.Map:
+    person, (trips, commute) = towers.person, towers.commute()
+    places, leading = np.unique(towers.place, return_index=True)
+    ends = [place for role in ("home", "work") if (place := person.main_place(role)) in places.tolist()]
+    wanted = np.arange(len(towers.hours)) < MOST_TOWERS
+    wanted[commute] = wanted[leading[np.isin(places, [each["place_id"] for each in person.labelled])]] = True
+    shown = np.flatnonzero(wanted)
+
+    # A tower on the commute, or in no place, is a group by itself, with a negative key.
+    alone = (towers.place[shown] == NOWHERE) | np.isin(shown, commute)
+    keys, group = np.unique(np.where(alone, -1 - shown, towers.place[shown]), return_inverse=True)
+    route = np.searchsorted(keys, [ends[0], *(-1 - commute), ends[1]] if len(ends) == 2 else ends)
+    layout = lay_out(towers.hours[shown], group, towers.handovers(shown), route)
+    centre, radius = layout.group_position, layout.group_radius
+
+    traces = list(_links(layout))
+    if trips and len(ends) == 2:
+        path = centre[route]
+        path[[0, -1]] += radius[route[[0, -1]]] * np.sign(path[[1, -2]] - path[[0, -1]])
+        traces.append(marks.commute_line(path, f"Commute ({wording.count(trips, 'trip')})"))
+    traces += marks.markers(towers, shown, layout.radius, x=layout.position.real, y=layout.position.imag)
+    spots = {
+        place: (centre[number], radius[number]) for number, place in enumerate(keys.tolist()) if place > 0
+    }
+    several = keys[np.bincount(group) > 1].tolist()
+    discs = [
+        _disc(*spot, COLOURS[person.shades[place]])
+        for place, spot in spots.items()
+        if place in several or person.shades[place] != "other"
+    ]
+    return marks.framed(
+        traces,
+        f"Not geographic: {towers.noun}s that follow one another are drawn together, sized by time and "
+        f"grouped by place.{marks.not_drawn(towers, ~wanted, 'in rare use')}",
+        xaxis={"visible": False, "range": [-WIDTH / 2, WIDTH / 2]},
+        yaxis={"visible": False, "range": [-HEIGHT / 2, HEIGHT / 2], "scaleanchor": "x"},
+        shapes=discs,
+        annotations=marks.titles(person, spots, 1),
+    )
+
+
+def _links(layout: Layout) -> Iterator[marks.Mark]:
+    """A line between the groups with the most handovers."""
+    pairs = np.argwhere(np.triu(layout.group_handovers, 1))
+    pairs = pairs[np.argsort(-layout.group_handovers[*pairs.T], kind="stable")]
+    first = 0
+    for last, width, opacity in LINK_STYLES:
+        ends = layout.group_position[pairs[first:last]].round(1).tolist()
+        first = last
+        yield {
+            "x": [value for one, other in ends for value in (one.real, other.real, None)],
+            "y": [value for one, other in ends for value in (one.imag, other.imag, None)],
+            "mode": "lines",
+            "line": {"color": translucent(COLOURS["other"], opacity), "width": width},
+            "hoverinfo": "skip",
+            "showlegend": False,
+        }
+
+
+def _disc(centre: complex, radius: float, colour: str) -> marks.Mark:
+    low, high = centre - radius * (1 + 1j), centre + radius * (1 + 1j)
+    return {
+        "type": "circle",
+        "layer": "below",
+        **{"x0": low.real, "y0": low.imag, "x1": high.real, "y1": high.imag},
+        "fillcolor": translucent(colour, 0.1),
+        "line": {"color": translucent(colour, 0.45), "width": 1},
+    }
