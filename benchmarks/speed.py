@@ -36,9 +36,9 @@ MOBILITY = (sys.executable, "-m", "mobility")
 INPUTS, RESULT = WORK / "inputs", WORK / "result"
 SIMULATED = {
     "subjects.mat": "--people 95 --days 225",  # 106 subjects, 11 of them empty
-    "towers.parquet": "--people 1000 --days 220 --coordinates",
-    "towers-few-people.parquet": "--people 100 --days 220 --coordinates",
-    "towers-few-days.parquet": "--people 1000 --days 22 --coordinates",
+    "towers.parquet": "--people 1000 --days 210 --coordinates",
+    "towers-few-people.parquet": "--people 100 --days 210 --coordinates",
+    "towers-few-days.parquet": "--people 1000 --days 21 --coordinates",
     "gps.parquet": "--kind gps --people 400 --days 60 --per-day 1440",
     "calls.parquet": "--kind calls --people 100000 --days 28",
     "calls-few-people.parquet": "--kind calls --people 10000 --days 28",

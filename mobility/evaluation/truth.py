@@ -33,6 +33,8 @@ def check_truth(table: pd.DataFrame, *, users: pd.Series, locations: pd.Series) 
         raise MobilityError(_nothing_in_common("people", truth.user_id, users))
 
     is_place = truth.role.isin(ROLES)
+    if not is_place.any():
+        raise MobilityError("No row of the truth has the role home or work.")
     if "location_id" in truth:
         truth["location_id"] = _respell(truth.location_id, locations)
     if not has_position or ("location_id" in truth and truth.location_id.isin(locations).any()):
@@ -53,6 +55,7 @@ def check_truth(table: pd.DataFrame, *, users: pd.Series, locations: pd.Series) 
         identity = ["place"]
     elif "share" in truth:
         identity = []
+    truth = truth[is_place | truth.user_id.isin(users)]  # a spreadsheet's line of totals is no person
     return truth.assign(true_place=truth.groupby(["user_id", "role", *identity], dropna=False).ngroup())
 
 
@@ -62,12 +65,12 @@ def _text(values: pd.Series) -> pd.Series:
 
 
 def _respell(ids: pd.Series, known: pd.Series) -> pd.Series:
-    """Mend ids that went through a number: 7.0 for 007, or 5188.4801 for 5188.48010."""
+    """Mend ids that went through a number: 7.0 for 007, or 5188,4801 for 5188.48010."""
     ids = _text(ids)
     spellings = known.drop_duplicates()
     spellings.index = pd.to_numeric(spellings, errors="coerce").astype(float)
     spellings = spellings[(abs(spellings.index) < 2**53) & ~spellings.index.duplicated(keep=False)]
-    strangers = pd.to_numeric(ids[~ids.isin(known)], errors="coerce").astype(float)
+    strangers = pd.to_numeric(ids[~ids.isin(known)].str.replace(",", "."), errors="coerce").astype(float)
     return strangers.map(spellings).astype("str").reindex(ids.index).fillna(ids)
 
 

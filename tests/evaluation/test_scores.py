@@ -100,7 +100,7 @@ def test_calibration_error_is_the_gap_within_bins():
 
 
 def test_ids_that_went_through_a_spreadsheet_still_match():
-    truth = "User ID, Location ID, Role; 7, 5188.4801, Home ; 7, 2367.0, WORK"
+    truth = 'User ID, Location ID, Role; 7, "5188,4801", Home ; 7, 2367.0, WORK; Total,,'
     assert scored("007,0,home,5188.48010,9; 007,1,work,2367,9", truth).wholly_right == 1
 
 
@@ -111,6 +111,7 @@ def test_ids_that_went_through_a_spreadsheet_still_match():
         (PLAIN + "u,a,home; u,b,hmoe", "row 2 of the truth, role is 'hmoe'"),
         (PLAIN + "u,a,home; u,,work", "row 2 of the truth, location_id is empty"),
         (PLAIN + "v,a,home", r"no people in common: the truth has \['v'\]"),
+        (PLAIN + "u,a,", "No row of the truth has the role"),
         (PLAIN + "u,z,home", "no locations in common"),
         ("user_id, role, lat, lon; u, home, 91, 0", "lat is '91'"),
         ("user_id, role, lat, lon; u, home, 1, 0", "the result has none"),
