@@ -35,6 +35,7 @@ MANIFEST, PRIVATE = "manifest.json", ".mobility"
 ROW_GROUP_ROWS = 65_536  # about how much is read to fetch one person
 CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", PRIVATE}
 NULLABLE_NUMBERS = {"area", "cell", "tower_index", "home_place", "work_place", "rank", "main_place"}
+NULLABLE_NUMBERS |= {"home_area", "work_area", "segment", "area_id"}
 
 
 @dataclass(frozen=True)

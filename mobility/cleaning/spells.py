@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.arrays import offsets_of
+from mobility.arrays import offsets_of, sums_by
 from mobility.cleaning.classify import Traces, classify
-from mobility.cleaning.gaps import FOREVER, LONGEST_SILENCE, MOMENT, find_room, hold_times
+from mobility.cleaning.gaps import FOREVER, LONGEST_SILENCE, find_room, hold_times
 from mobility.cleaning.locations import Locations, Names, describe_locations, name_locations
 from mobility.cleaning.records import NO_END, OBSERVATION, Records
 from mobility.cleaning.stops import gather_stops
@@ -55,17 +55,18 @@ def observe(records: Records, renumbered: pd.DataFrame) -> Observed:
     room, filled_gaps = find_room(records, located)
     seen, room = records[located], room[located]
     traces = classify(seen)
+    silences = sums_by(seen.offsets, (room > LONGEST_SILENCE) & (room < FOREVER))
     seen, room, has_id = _sightings(seen, room, traces)
 
     ids, names, name = name_locations(seen, has_id, renumbered)
     location = names.location[name]
     seconds = hold_times(seen.offsets, traces.kind, location, seen.time, room, len(names.first_of_location))
-    silent = np.flatnonzero((room > LONGEST_SILENCE) & (seconds == MOMENT) & (room < FOREVER))
+    silences -= sums_by(seen.offsets, seconds > LONGEST_SILENCE) * (traces.kind == Kind.TOWER_LOG)
     seconds, overlapping = _with_stated_ends(seen, seconds, traces)
     changes = {
         "rows without signal": np.count_nonzero(~located & (records.power == OBSERVATION)),
         "short gaps filled": filled_gaps,
-        "long silences left unobserved": len(silent),
+        "long silences left unobserved": silences[np.isin(traces.kind, (Kind.TOWER_LOG, Kind.GPS))].sum(),
         "overlapping stops trimmed": overlapping,
     }
     spells = Spells(seen.person, location, name, seen.instant, seconds, seen.time, _local_ends(seen, seconds))

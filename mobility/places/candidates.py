@@ -11,112 +11,130 @@ from mobility.flat_map import metres_apart
 from mobility.kinds import Kind
 from mobility.places.grouping import Grouping
 
-SLOTS = 3
-CLOSE_NEIGHBOUR = 0.5
+SLOTS = 3  # the location's own place, and two others
+NO_GUESS = -1
+ENOUGH_TO_JOIN = 0.4  # of its spells speak for clusters: then a location is no place of its own
+FEWEST_VOTES, FEWEST_VOTES_PER_SPELL = 1.0, 0.05  # either makes a candidate
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Locations × SLOTS. A place goes by the number of its first location; an empty slot has no votes."""
+    """Locations × SLOTS. A place goes by the number of one of its locations; an empty slot has no seconds."""
 
     place: np.ndarray
-    votes: np.ndarray
-    first_guess: np.ndarray  # for each spell, an index into the flattened candidates
+    seconds: np.ndarray  # a first estimate of the location's time at that place
+    first_guess: np.ndarray  # for each spell: an index into the flattened slots, or NO_GUESS
 
 
 def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
-    locations, spells, traces = observed.locations, observed.spells, observed.traces
-    clustered = grouping.cluster >= 0
-    own = np.arange(len(clustered), dtype=np.int32)
-    key = locations.person[clustered].astype(np.int64) * len(own) + grouping.cluster[clustered]
-    _, first, cluster = np.unique(key, return_index=True, return_inverse=True)
-    own[clustered] = own[clustered][first[cluster]]
-
-    reach = reach_m(observed) * (grouping.space == "geo")
-    place, votes = _vote(
+    locations, spells = observed.locations, observed.spells
+    count, clustered = len(locations.person), np.flatnonzero(grouping.cluster >= 0)
+    # Locations × the clusters of their person, flattened.
+    clusters = np.zeros(len(grouping.space), np.int64)
+    np.maximum.at(clusters, locations.person[clustered], grouping.cluster[clustered] + 1)
+    row_starts = np.append(0, np.cumsum(clusters[locations.person]))
+    votes = np.zeros(row_starts[-1])
+    _vote_by_context(
+        votes,
+        row_starts,
         observed.spell_offsets,
-        observed.location_offsets,
         grouping.by_context,
-        traces.kind,
-        reach,
+        observed.traces.kind,
         spells.location,
         spells.instant,
         spells.seconds,
-        own,
         grouping.cluster,
-        locations.spells,
-        locations.lat,
-        locations.lon,
     )
-    favourite = (np.arange(len(own)) * SLOTS + votes.argmax(axis=1)).astype(np.int32)
-    return Candidates(place, votes, favourite[spells.location])
+    reach = reach_m(observed) * (grouping.space == "geo")
+    nearest = _nearest_clusters(
+        observed.location_offsets, reach, grouping.cluster, locations.lat, locations.lon
+    )
+    near = np.flatnonzero(nearest >= 0)
+    votes[row_starts[near] + nearest[near]] += locations.spells[near] / 2
+    cluster, support = _best_votes(votes, row_starts, grouping.cluster, locations.spells)
+
+    joins = (grouping.cluster < 0) & (support.sum(axis=1) >= ENOUGH_TO_JOIN * locations.spells)
+    support[:, 0] = np.where(joins | (grouping.shared & support.any(axis=1)), 0, locations.spells)
+    first_cluster = np.cumsum(clusters) - clusters
+    place_of = np.zeros(clusters.sum() + 1, np.int32)
+    place_of[first_cluster[locations.person[clustered]] + grouping.cluster[clustered]] = clustered
+    place = np.where(
+        cluster >= 0,
+        place_of[first_cluster[locations.person, None] + cluster],
+        np.arange(count, dtype=np.int32)[:, None],
+    )
+    seconds = support / support.sum(axis=1, keepdims=True) * (locations.seconds + 1)[:, None]
+    torn = (support[:, 0] == 0) & (support[:, 2] > 0)
+    guess = np.where(torn, NO_GUESS, np.arange(count) * SLOTS + (support[:, 0] == 0))
+    return Candidates(place, seconds, guess.astype(np.int32)[spells.location])
 
 
 @kernel
-def _vote(
-    spell_offsets: np.ndarray,
-    location_offsets: np.ndarray,
+def _vote_by_context(
+    votes: np.ndarray,
+    row_starts: np.ndarray,
+    offsets: np.ndarray,
     by_context: np.ndarray,
     kind: np.ndarray,
-    reach: np.ndarray,
     location: np.ndarray,
     instant: np.ndarray,
     seconds: np.ndarray,
-    own: np.ndarray,
     cluster: np.ndarray,
-    spells: np.ndarray,
-    lat: np.ndarray,
-    lon: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    place, votes = np.zeros((len(own), SLOTS), np.int32), np.zeros((len(own), SLOTS))
+) -> None:
+    """A spell speaks for a cluster that it briefly interrupts; a call, for those of the calls around it."""
     for person in range(len(kind)):
-        base, count = location_offsets[person], location_offsets[person + 1] - location_offsets[person]
-        clusters, members, member_count = 0, np.empty(count, np.int64), 0
-        for here in range(base, base + count):
-            if cluster[here] >= 0:
-                clusters, members[member_count] = max(clusters, cluster[here] + 1), here
-                member_count += 1
-        tally, place_of = np.zeros((count, clusters)), np.zeros(clusters, np.int32)
-        for member in members[:member_count]:
-            place_of[cluster[member]] = own[member]
-
-        row, first, stop = spell_offsets[person], spell_offsets[person], spell_offsets[person + 1]
+        row, stop = offsets[person], offsets[person + 1]
         while by_context[person] and row < stop:
             after = row + 1
             while after < stop and location[after] == location[row]:
                 after += 1
-            here = location[row] - base
-            earlier = cluster[location[row - 1]] if row > first else -1
+            own_votes = row_starts[location[row]]
+            earlier = cluster[location[row - 1]] if row > offsets[person] else -1
             later = cluster[location[after]] if after < stop else -1
             if kind[person] == Kind.CALLS:
                 if earlier >= 0:
-                    tally[here, earlier] += CLOSE_NEIGHBOUR * closeness(instant[row] - instant[row - 1])
+                    votes[own_votes + earlier] += closeness(instant[row] - instant[row - 1]) / 2
                 if later >= 0:
-                    tally[here, later] += CLOSE_NEIGHBOUR * closeness(instant[after] - instant[after - 1])
-            elif earlier >= 0 and earlier == later:
+                    votes[own_votes + later] += closeness(instant[after] - instant[after - 1]) / 2
+            elif earlier == later >= 0:
                 away = instant[after] - instant[row - 1] - seconds[row - 1]
-                tally[here, earlier] += (after - row) * closeness(away / 2)
+                votes[own_votes + earlier] += (after - row) * closeness(away // 2)
             row = after
 
-        for here in range(base, base + count):
-            if cluster[here] < 0 and reach[person] > 0:
-                nearest, least = -1, reach[person]
-                for member in members[:member_count]:
-                    distance = metres_apart(lat[here], lon[here], lat[member], lon[member])
-                    if distance < least:
-                        nearest, least = cluster[member], distance
-                if nearest >= 0:
-                    tally[here - base, nearest] += spells[here] * (0.5 if by_context[person] else 1)
-            place[here, 0], votes[here, 0] = own[here], spells[here]
-            if cluster[here] >= 0:
-                tally[here - base, cluster[here]] = 0
-            for slot in range(1, SLOTS):
-                best = -1
-                for other in range(clusters):
-                    if tally[here - base, other] > max(votes[here, slot], 0.05 * min(spells[here], 20)):
-                        best, votes[here, slot] = other, tally[here - base, other]
-                if best >= 0:
-                    place[here, slot], tally[here - base, best] = place_of[best], 0
-            if cluster[here] < 0 and votes[here, 1] >= 0.4 * spells[here]:
-                votes[here, 0] = 0
-    return place, votes
+
+@kernel
+def _nearest_clusters(
+    offsets: np.ndarray, reach: np.ndarray, cluster: np.ndarray, lat: np.ndarray, lon: np.ndarray
+) -> np.ndarray:
+    """For each location outside the clusters, the cluster of the nearest one inside that is within reach."""
+    nearest, least = np.full(len(cluster), -1, np.int32), np.empty(len(cluster))
+    for person in range(len(reach)):
+        for member in range(offsets[person], offsets[person + 1]):
+            if cluster[member] < 0 or reach[person] == 0:
+                continue
+            for other in range(offsets[person], offsets[person + 1]):
+                if cluster[other] < 0:
+                    metres = metres_apart(lat[other], lon[other], lat[member], lon[member])
+                    if metres < (reach[person] if nearest[other] < 0 else least[other]):
+                        nearest[other], least[other] = cluster[member], metres
+    return nearest
+
+
+@kernel
+def _best_votes(
+    votes: np.ndarray, row_starts: np.ndarray, own: np.ndarray, spells: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each location's own cluster and the two others with the most votes, and those votes."""
+    cluster, support = np.empty((len(own), SLOTS), np.int32), np.zeros((len(own), SLOTS))
+    for here in range(len(own)):
+        cluster[here, 0], cluster[here, 1], cluster[here, 2] = own[here], -1, -1
+        for other in range(row_starts[here + 1] - row_starts[here]):
+            count = votes[row_starts[here] + other]
+            if other == own[here] or count <= max(
+                support[here, 2], min(FEWEST_VOTES, FEWEST_VOTES_PER_SPELL * spells[here])
+            ):
+                continue
+            slot = 1 if count > support[here, 1] else 2
+            cluster[here, 2], support[here, 2] = cluster[here, 1], support[here, 1]
+            cluster[here, slot], support[here, slot] = other, count
+    return cluster, support

@@ -14,7 +14,8 @@ from mobility.features.sample import Stack, sample_top, stacks
 from mobility.features.spaces import affinities, choose_spaces
 from mobility.settings import Settings
 
-SAME_PLACE = 0.35  # two locations are better together above this affinity, and apart below it
+SAME_PLACE = 0.4  # two locations are better together above this affinity, and apart below it
+SERVES_BOTH = 0.45
 OWN_CLUSTER_SHARE = 0.02  # with this much of the time, a location that is like no other is still no outlier
 PATIENCE = 3  # values of K to try beyond the best so far
 CLASSIC_TOP_N = 6
@@ -30,6 +31,7 @@ class Clustered:
     curve: np.ndarray  # × K from 1: higher is better; NaN where not tried
     k: np.ndarray
     labels: np.ndarray  # × N; -1 for an outlier
+    shared: np.ndarray  # × N; outliers for lying between two clusters
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Grouping:
     by_context: np.ndarray  # per person: a location can serve several places, as a tower does
     rank: np.ndarray  # per location: its rank in the sample, or -1
     cluster: np.ndarray  # per location: numbered within the person; -1 for an outlier, or if not sampled
+    shared: np.ndarray  # per location
     steps: list[Clustered]
 
 
@@ -46,11 +49,15 @@ def group_locations(observed: Observed, settings: Settings) -> Grouping:
     rank = sample_top(observed, settings.top_n or (CLASSIC_TOP_N if settings.space == "ids" else None))
     rank[(space == "")[observed.locations.person]] = -1
     steps = list(_cluster(observed, rank, space, settings))
-    cluster = np.full(len(rank), -1, np.int32)
+    cluster, shared = np.full(len(rank), -1, np.int32), np.zeros(len(rank), bool)
     for step in steps:
-        cluster[step.stack.locations[step.stack.real]] = step.labels[step.stack.real]
+        real = step.stack.real
+        cluster[step.stack.locations[real]], shared[step.stack.locations[real]] = (
+            step.labels[real],
+            step.shared[real],
+        )
     by_context = (space == "handover") | ((space == "geo") & observed.traces.on_towers)
-    return Grouping(space, by_context, rank, cluster, steps)
+    return Grouping(space, by_context, rank, cluster, shared, steps)
 
 
 def _cluster(
@@ -74,8 +81,9 @@ def _cluster(
         )
         notable = share >= OWN_CLUSTER_SHARE
         curve, k, labels = _search_k(scores, weights, gain, (gain > 0).any(axis=2) | notable, settings)
-        belongs = (gain * _together(labels)).sum(axis=2) >= 0
-        yield Clustered(stack, scores, explained, curve, k, np.where(belongs, labels, -1))
+        labels = np.where((gain * _together(labels)).sum(axis=2) >= 0, labels, -1)
+        shared = _between_clusters(affinity, labels, notable) & observed.traces.on_towers[stack.people, None]
+        yield Clustered(stack, scores, explained, curve, k, np.where(shared, -1, labels), shared)
 
 
 def _search_k(
@@ -106,6 +114,15 @@ def _search_k(
     return curve, best_k, best
 
 
+def _between_clusters(affinity: np.ndarray, labels: np.ndarray, notable: np.ndarray) -> np.ndarray:
+    """Towers that go with every notable tower of another cluster, and can be spared from their own."""
+    core = notable & (labels >= 0)
+    same_core = (_together(labels) & core[:, None, :]).astype(np.float32)
+    misfits = (affinity < SERVES_BOTH).astype(np.float32) @ same_core.mT  # with each tower's cluster
+    between = ((misfits == 0) & core[:, None, :] & (labels[:, :, None] != labels[:, None, :])).any(axis=2)
+    return between & core & (same_core * ~between[:, None, :]).any(axis=2)
+
+
 def _together(labels: np.ndarray) -> np.ndarray:
     return (labels[:, :, None] == labels[:, None, :]) & (labels >= 0)[:, :, None]
 
@@ -120,4 +137,6 @@ def _on_the_id_plane(observed: Observed, stack: Stack, weights: np.ndarray, sett
         labels[person, real] = model.fit_predict(scores[person, real], sample_weight=weights[person, real])
         if model.choice_:
             curve[person, np.array(model.choice_.ks) - 1] = model.choice_.scores
-    return Clustered(stack, scores, explained, curve, labels.max(axis=1) + 1, labels)
+    return Clustered(
+        stack, scores, explained, curve, labels.max(axis=1) + 1, labels, np.zeros_like(stack.real)
+    )

@@ -14,7 +14,7 @@ from mobility.places.candidates import SLOTS, Candidates
 
 TOWERS = 8
 PARTS_OF_DAY, PARTS_OF_SHIFT = 12, 3
-ENTANGLED = 0.15  # of a place's spells look as if they were at the main place
+ENTANGLED = 0.15  # of a place's time is on towers that it shares with the main place
 LEAST_CONTRAST = 0.3  # of the time would have to be on other towers for the two mixes to match
 LEAST_SHARE = 0.06  # of the time in the neighbourhood falls in the working hours
 LEAST_CHI_SQUARED = 20
@@ -57,28 +57,26 @@ def separate_neighbours(observed: Observed, candidates: Candidates, eligible: np
     busiest = np.zeros((people, SLOTS), np.int32)
     leading = np.flatnonzero(split & (rank < 2))
     busiest[locations.person[leading], rank[leading]] = leading
-    votes = np.bincount(first_guess[rows], minlength=candidates.votes.size).reshape(-1, SLOTS) + np.array(
-        [0.1, 0.1, 0]
-    )
-    # Votes from elsewhere for any of the old places now go to the main one.
+    seconds = np.bincount(first_guess[rows], spells.seconds[rows], candidates.seconds.size).reshape(-1, SLOTS)
+    seconds[:, :2] += 1
+    # What pointed from elsewhere at any of the old places now points at the main one.
     renamed = np.where(split, busiest[locations.person, 0], np.arange(len(split), dtype=np.int32))
     return Candidates(
         place=np.where(split[:, None], busiest[locations.person], renamed[candidates.place]),
-        votes=np.where(split[:, None], votes, candidates.votes),
+        seconds=np.where(split[:, None], seconds, candidates.seconds),
         first_guess=first_guess,
     )
 
 
 def _around_main_place(observed: Observed, candidates: Candidates) -> np.ndarray:
-    """The locations of the place with the most time, and of any place that alternates with it."""
-    locations = observed.locations
-    count = len(locations.person)
-    own = candidates.place[np.arange(count), candidates.votes.argmax(axis=1)]
-    is_main = rank_within(locations.person, np.bincount(own, locations.seconds, count)) == 0
-    for_main = (candidates.votes * is_main[candidates.place]).sum(axis=1)
-    return (np.bincount(own, for_main, count) >= ENTANGLED * np.bincount(own, locations.spells, count))[
-        own
-    ] | is_main[own]
+    """The locations of the place with the most time, and of any place that shares much of its own with it."""
+    place, seconds = candidates.place, candidates.seconds
+    count = len(place)
+    own = place[np.arange(count), seconds.argmax(axis=1)]
+    totals = np.bincount(place.ravel(), seconds.ravel(), count)
+    is_main = rank_within(observed.locations.person, totals) == 0
+    with_main = np.minimum(seconds, (seconds * is_main[place]).sum(axis=1, keepdims=True))
+    return (np.bincount(place.ravel(), with_main.ravel(), count) >= ENTANGLED * totals)[own]
 
 
 def _best_shift(week: np.ndarray, sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -22,7 +22,7 @@ WEEK_HOURS = WEEK // HOUR
 def decode(observed: Observed, candidates: Candidates) -> np.ndarray:
     """For each spell, the candidate that fits best, as an index into the flattened candidates."""
     spells, locations, option = observed.spells, observed.locations, candidates.first_guess
-    possible = candidates.votes > 0
+    possible = candidates.seconds > 0
     shared = possible.sum(axis=1) > 1
     if not shared.any():
         return option
@@ -30,12 +30,12 @@ def decode(observed: Observed, candidates: Candidates) -> np.ndarray:
     contested = np.unique(candidates.place[shared[:, None] & possible])
     habit_of = np.full(len(shared), -1, np.int32)
     habit_of[contested] = np.arange(len(contested))
-    habit_of = habit_of[place]
+    habit_of = np.append(habit_of[place], np.int32(-1))  # the last answers for NO_GUESS
 
     evidence = np.log1p(spells.seconds.astype(np.float32) / ONE_SIGHTING) + 0.25
     step = np.abs(np.diff(spells.instant, prepend=0)).astype(np.float32) + ONE_SIGHTING
     moving = np.log(step / TYPICAL_STAY)
-    weight = (candidates.votes * ((locations.seconds + 1) / locations.spells)[:, None]).ravel()
+    weight = candidates.seconds.ravel()
     for training in range(ROUNDS):
         if training:
             weight = np.bincount(option, spells.seconds, len(place)) + 0.02 * weight

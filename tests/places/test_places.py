@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from mobility import MobilityError, analyse
+from mobility.clustering.names import ETL_METHODS
+from mobility.geo import distance_m
+from tests.traces import METRE, at, at_the_office, commuter, fixes, gps_commuter, members_of, rows
+
+
+def share_of_hours_right(result):
+    hours = np.arange(0.5, 27 * 24)
+    stays = result.stays.merge(result.places[["place_id", "role"]])
+    found = pd.merge_asof(pd.DataFrame({"start": at(hours).as_unit("us")}), stays, on="start").role
+    return np.mean(found == np.where(at_the_office(hours), "work", "home"))
+
+
+@pytest.mark.parametrize("method", ETL_METHODS)
+def test_flapping_towers_are_one_place_and_one_stay(method):
+    result = analyse(commuter(("h1", "h2", "h3"), ("w1", "w2")), method=method)
+    assert members_of(result, "home") == [{"h1", "h2", "h3"}]
+    assert members_of(result, "work") == [{"w1", "w2"}]
+    assert len(result.stays) == 41
+
+
+def test_a_tower_that_serves_both_places_is_settled_by_context():
+    result = analyse(commuter(("h1", "h2", "both"), ("w1", "w2", "both")))
+    assert members_of(result, "home") == [{"h1", "h2", "both"}]
+    assert members_of(result, "work") == [{"w1", "w2", "both"}]
+    assert share_of_hours_right(result) > 0.98
+
+
+def test_two_places_on_the_same_towers_are_told_apart_by_their_mix():
+    result = analyse(commuter(("a", "a", "a", "b"), ("a", "b", "b", "b")))
+    assert result.places.role.tolist() == ["home", "work"]
+    assert share_of_hours_right(result) > 0.9
+
+
+def test_another_room_used_every_day_is_not_another_place():
+    hours = np.arange(0, 56 * 24, 1 / 6)
+    chance_of_a = np.where((hours % 24 > 8) & (hours % 24 < 22), 0.25, 0.75)
+    towers = np.where(np.random.default_rng(0).random(len(hours)) < chance_of_a, "a", "b")
+    assert analyse(rows(*zip(hours, towers, strict=True))).places.role.tolist() == ["home"]
+
+
+def test_home_and_work_on_the_same_mix_give_no_work_place_and_a_reason():
+    user = analyse(commuter(("a", "b"), ("a", "b"))).users.iloc[0]
+    assert pd.isna(user.work_place)
+    assert "same towers" in user.note
+
+
+def test_a_rare_tower_joins_the_place_that_it_interrupts():
+    result = analyse(pd.concat([commuter(), rows((2.05, "rare"))]))
+    assert members_of(result, "home") == [{"h1", "h2", "rare"}]
+
+
+def test_towers_passed_on_the_way_are_no_place():
+    on_the_way = rows(*((24 * day + 8.95, "road") for day in range(28) if day % 7 < 5))
+    assert "road" not in set(analyse(pd.concat([commuter(), on_the_way])).members.location_id)
+
+
+def test_stops_that_name_their_places_are_never_merged():
+    hours = np.arange(200)
+    stops = pd.DataFrame(
+        {"user_id": "p", "location_id": ["a", "b"] * 100, "start": at(hours), "end": at(hours + 1)}
+    )
+    assert len(analyse(stops.assign(lat=48.0, lon=11.0)).places) == 2
+
+
+@pytest.mark.parametrize("noise_m", [0, 8])
+def test_thirty_stays_in_a_line_are_not_one_long_place(noise_m):
+    hours = np.arange(0, 30 * 2, 1 / 60)
+    result = analyse(fixes(hours, 48 + hours // 2 * 90 * METRE, 11, noise_m=noise_m))
+    lengths = (
+        result.members.merge(result.table("locations"), on="location_id").groupby("place_id").lat.agg(np.ptp)
+    )
+    assert len(result.places) >= 10
+    assert lengths.max() / METRE < 300
+
+
+def test_a_place_on_the_date_line_has_its_centre_there():
+    result = analyse(gps_commuter(home=(-16.8, 180.0), work=(-16.8, -179.97)))
+    home = result.places.iloc[0]
+    assert result.places.role.tolist() == ["home", "work"]
+    assert distance_m(home.lat, home.lon, -16.8, 180) < 10
+    assert result.users.commute_km[0] == pytest.approx(3.19, abs=0.02)
+
+
+def test_the_ids_space_clusters_the_top_towers_by_their_numbers():
+    trace = commuter(
+        ["5000.00100", "5000.00102", "5000.00104"], ["24000.00100", "24000.00102", "24000.00104"]
+    )
+    result = analyse(trace, space="ids")
+    assert result.users.space[0] == "ids"
+    assert [len(towers) for towers in members_of(result, "home") + members_of(result, "work")] == [3, 3]
+
+
+@pytest.mark.parametrize(("space", "needs"), [("geo", "lat and lon"), ("ids", "area and cell")])
+def test_a_space_that_the_input_cannot_support_is_refused(space, needs):
+    with pytest.raises(MobilityError, match=needs):
+        analyse(commuter(days=1), space=space)

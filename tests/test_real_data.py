@@ -1,0 +1,86 @@
+"""Default settings on public data. The expected places are model-labelled from night and weekday dwell."""
+
+import pandas as pd
+import pytest
+
+import mobility
+from mobility.geo import distance_m
+from tests.traces import members_of
+
+
+def towers(cells, areas):
+    return {f"{area}.{cell:05}" for cell in cells for area in areas}
+
+
+CAMPUS = towers([40332, 40811], [5119, 5188])
+HOMES = {
+    "6": towers([40321, 40322, 40323], [5113, 5187]),
+    "8": towers([43031], [5119, 5188]),
+    "26": towers([40342, 40802], [5119, 5188]),
+    "53": towers([43641], [5188, 5193]),
+    "70": towers([40331], [5119, 5188]),
+    "40": towers([113, 2421], [24127]),
+}
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["ids only", "with positions"])
+def extract(request, shared_data, run_mobility, tmp_path_factory):
+    folder, out = shared_data / "reality-mining", tmp_path_factory.mktemp("extract")
+    positions = ["--towers", folder / "towers.csv"] * request.param
+    assert run_mobility("etl", folder / "extract.mat", "--out", out, *positions).returncode == 0
+    return mobility.open_result(out)
+
+
+@pytest.mark.parametrize("subject", HOMES)
+def test_the_main_home(extract, subject):
+    assert members_of(extract, "home", subject)[0] >= HOMES[subject]
+
+
+@pytest.mark.parametrize("subject", ["6", "8", "26", "53"])
+def test_work_is_on_campus(extract, subject):
+    (work,) = members_of(extract, "work", subject)
+    assert work >= CAMPUS | (towers([40332, 40811], [5193]) if subject == "53" else set())
+
+
+def test_no_work_place_is_made_up_where_it_cannot_be_told_from_home(extract):
+    notes = extract.users.set_index("user_id").note
+    assert members_of(extract, "work", "40") == []
+    assert pd.notna(notes["40"])
+    beside_campus = members_of(extract, "work", "70")
+    assert all("5188.40811" in work for work in beside_campus)
+    assert beside_campus or pd.notna(notes["70"])
+
+
+def test_two_days_give_no_confident_answer(extract):
+    assert not (extract.table("places", "2").query("role != 'other'").confidence >= 0.5).any()
+
+
+def test_nobody_moves_at_the_renumbering(extract):
+    assert extract.table("moves").empty
+    assert "46156.40332" not in set(extract.table("renumbered").old_id)
+
+
+def test_everyone_in_the_cohort_gets_an_answer_or_a_reason(shared_data):
+    result = mobility.analyse(shared_data / "reality-mining" / "cohort.csv.gz")
+    users = result.users
+    assert len(users) == 92
+    assert ((users.home_place.notna() & users.work_place.notna()) | users.note.notna()).all()
+    assert users.first_seen.min() >= pd.Timestamp("2004-07-01")
+
+
+def test_each_student_lives_near_hanover(shared_data):
+    result = mobility.analyse(shared_data / "real-files" / "studentlife")
+    homes = result.users.merge(
+        result.places, left_on=["user_id", "home_place"], right_on=["user_id", "place_id"]
+    )
+    assert len(homes) == 4
+    assert (distance_m(homes.lat, homes.lon, 43.70, -72.29) < 15_000).all()
+
+
+def test_both_savings_of_the_carrier_records_give_the_same_places(shared_data):
+    first, second = (
+        mobility.analyse(shared_data / "real-files" / name).places.drop(columns="user_id")
+        for name in ("carrier-semicolons.csv", "carrier-utf16.csv")
+    )
+    assert "home" in set(first.role)
+    pd.testing.assert_frame_equal(first, second)
