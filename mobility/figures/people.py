@@ -6,18 +6,30 @@ import numpy as np
 import pandas as pd
 
 from mobility.figures.theme import COLOURS, Figure, axis, empty, figure
+from mobility.figures.wording import FAIR_CONFIDENCE, HIGH_CONFIDENCE
 
 HEIGHT = 220
 
 
 def confidence(users: pd.DataFrame) -> Figure:
-    series = {"Home": (users["home_confidence"], "home"), "Work": (users["work_confidence"], "work")}
-    return _histograms(
-        series,
-        np.linspace(0, 1, 11),
-        axis("Confidence", tickformat=".0%"),
-        "No home or work place was found.",
+    """Of the people with records."""
+    edges = [-1, 0, FAIR_CONFIDENCE, HIGH_CONFIDENCE, 1]
+    levels = ["Not found", "Low", "Fair", "High"]
+    users, bars = users[users["records"] > 0], []
+    for role in ("home", "work"):
+        sure = users[f"{role}_confidence"].mask(users[f"{role}_place"].isna(), -1)
+        counts = np.histogram(sure.dropna(), edges)[0].tolist()
+        numbers = {
+            "texttemplate": "%{y:,}",
+            "textposition": "outside",
+            "cliponaxis": False,
+            "constraintext": "none",
+        }
+        bars.append(_bars(role.title(), levels, counts, role) | numbers)
+    x = axis(
+        f"Confidence (fair: from {FAIR_CONFIDENCE:.0%}, high: from {HIGH_CONFIDENCE:.0%})", fixedrange=True
     )
+    return figure(bars, height=HEIGHT, xaxis=x, yaxis=_people_axis(len(users)), bargroupgap=0.08)
 
 
 def working_hours(users: pd.DataFrame) -> Figure:
@@ -27,7 +39,7 @@ def working_hours(users: pd.DataFrame) -> Figure:
     }
     clock = list(range(0, 25, 6))
     times = axis("Usual local time", tickvals=clock, ticktext=[f"{hour:02}:00" for hour in clock])
-    return _histograms(series, np.arange(25), times, "Nobody has usual working hours.", barmode="stack")
+    return _histograms(series, np.arange(25), times, "Nobody has usual working hours.")
 
 
 def hours_a_day(users: pd.DataFrame) -> Figure:
@@ -36,7 +48,7 @@ def hours_a_day(users: pd.DataFrame) -> Figure:
         "At work": (users["work_hours_per_day"], "work"),
     }
     hours = axis("Hours a day, days off included", dtick=6)
-    return _histograms(series, np.arange(25), hours, "Too little was observed to tell.", barmode="stack")
+    return _histograms(series, np.arange(25), hours, "Too little was observed to tell.")
 
 
 def coverage(users: pd.DataFrame) -> Figure:
@@ -47,31 +59,27 @@ def coverage(users: pd.DataFrame) -> Figure:
 
 
 def _histograms(
-    series: dict[str, tuple[pd.Series, str]],
-    edges: np.ndarray,
-    x: dict[str, Any],
-    otherwise: str,
-    **layout: Any,
+    series: dict[str, tuple[pd.Series, str]], edges: np.ndarray, x: dict[str, Any], otherwise: str
 ) -> Figure:
     counts = {name: np.histogram(values.dropna(), edges)[0] for name, (values, _) in series.items()}
     if not (most := max(each.max() for each in counts.values())):
         return empty(otherwise, height=HEIGHT)
-    bars = [
-        {
-            "type": "bar",
-            "name": name,
-            "x": ((edges[:-1] + edges[1:]) / 2).tolist(),
-            "y": counts[name].tolist(),
-            "marker": {"color": COLOURS[colour]},
-            "hovertemplate": "%{y:,} people",
-        }
-        for name, (_, colour) in series.items()
-    ]
+    middles = ((edges[:-1] + edges[1:]) / 2).tolist()
     return figure(
-        bars,
+        [_bars(name, middles, counts[name].tolist(), colour) for name, (_, colour) in series.items()],
         height=HEIGHT,
         xaxis=x | {"range": [edges[0].item(), edges[-1].item()], "fixedrange": True},
-        yaxis=axis("People", fixedrange=True, dtick=1 if most < 5 else None),
+        yaxis=_people_axis(most),
+        barmode="stack",
         bargap=0.15,
-        **layout,
+        barcornerradius=2,
     )
+
+
+def _bars(name: str, x: list[Any], people: list[int], colour: str) -> dict[str, Any]:
+    style = {"marker": {"color": COLOURS[colour]}, "hovertemplate": "People: %{y:,}"}
+    return {"type": "bar", "name": name, "x": x, "y": people} | style
+
+
+def _people_axis(most: int) -> dict[str, Any]:
+    return axis("People", fixedrange=True, rangemode="tozero", dtick=1 if most < 5 else None)

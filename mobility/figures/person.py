@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mobility.errors import MobilityError
@@ -15,6 +14,8 @@ from mobility.store import Result
 TABLES = ("places", "members", "stays", "moves", "locations")
 RECORD_COLUMNS = ["time", "location_id", "lat", "lon"]
 ROLE_NAMES = {"home": "Home", "work": "Work", "other": "Elsewhere"}
+# Beside the word Home, a tower that its owner named "Home, Elm Street" is just "Elm Street".
+ROLE_PREFIX = {role: rf"(?i)^(other )?{role}\s*([,:]\s*|$)" for role in ("home", "work")}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -105,7 +106,7 @@ class Person:
             if shade != role:
                 counts[role] += 1
                 title += f" {counts[role]}"
-            name = given or re.sub(rf"(?i)^{role}\s*([,:]\s*|$)", "", own)
+            name = given or re.sub(ROLE_PREFIX[role], "", own)
             titles[place] = f"{title}: {name}" if name else title
         return titles
 

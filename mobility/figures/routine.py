@@ -1,5 +1,7 @@
 """A person's time: the calendar of days and hours, and the weekly rhythm."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -16,9 +18,9 @@ STATES = {
     "unobserved": "Unobserved",
 }
 TRANSIT, UNOBSERVED = len(STATES) - 2, len(STATES) - 1
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+STACKING = ("work", "second work", "transit", "other", "second home", "home")  # from the bottom up
 HOUR, DAY = np.timedelta64(1, "h"), np.timedelta64(1, "D")
-MOST_DAYS = 3_660
+MOST_DAYS, MOST_DAYS_APART = 3_660, 130
 NOTHING_SEEN = "No records in this period."
 
 
@@ -40,6 +42,7 @@ def calendar(person: Person) -> Figure:
         "zmax": len(STATES) - 0.5,
         "colorscale": [[steps[i + end], COLOURS[state]] for i, state in enumerate(STATES) for end in (0, 1)],
         "showscale": False,
+        "xgap": int(len(days) <= MOST_DAYS_APART),
         "hovertemplate": "%{x|%a %-d %b %Y}<br><b>%{text}</b><extra></extra>",
     }
     key = [
@@ -69,12 +72,17 @@ def calendar(person: Person) -> Figure:
     return figure(
         [grid, *key],
         height=300,
-        xaxis=axis("Date", type="date", showgrid=False, range=[str(days[0]), str(days[-1] + DAY)]),
+        xaxis=axis(
+            "Date" if len(days) <= MOST_DAYS else f"Date (the last {MOST_DAYS:,} days)",
+            type="date",
+            showgrid=False,
+            range=[str(days[0]), str(days[-1] + DAY)],
+        ),
         yaxis=axis(
             "Local time",
             range=[24, 0],
             tickvals=clock,
-            ticktext=[f"{hour:02}:00 " for hour in clock],
+            ticktext=[f"{hour:02}:00" for hour in clock],
             showgrid=False,
             fixedrange=True,
         ),
@@ -89,34 +97,35 @@ def weekly_rhythm(person: Person) -> Figure:
     days, states = _hourly_states(person)
     if not len(days):
         return empty(NOTHING_SEEN)
-    hour_of_week = pd.DatetimeIndex(days).weekday.to_numpy()[:, None] * 24 + np.arange(24)
+    hour_of_week = pd.DatetimeIndex(days).day_of_week.to_numpy()[:, None] * 24 + np.arange(24)
     counts = np.bincount((states * 168 + hour_of_week).ravel(), minlength=len(STATES) * 168).reshape(-1, 168)
-    shares = counts[:UNOBSERVED] / np.maximum(counts[:UNOBSERVED].sum(axis=0), 1)
+    shares = dict(zip(STATES, counts / np.maximum(counts[:UNOBSERVED].sum(axis=0), 1), strict=True))
     monday = "2024-01-01"  # a date axis gives the hover its weekday and clock time
     bands = [
         {
             "x0": monday,
             "dx": 3_600_000,
             "y": [*share.round(3).tolist(), round(share[-1], 3)],
-            "name": name,
+            "name": STATES[state],
+            "legendrank": list(STATES).index(state),
             "mode": "lines",
             "stackgroup": "week",
             "line": {"width": 0, "shape": "hv", "color": COLOURS[state]},
             "fillcolor": COLOURS[state],
             "hovertemplate": "%{y:.0%}",
         }
-        for (state, name), share in zip(STATES.items(), shares, strict=False)
-        if share.any()
+        for state in STACKING
+        if (share := shares[state]).any()
     ]
     midnights = np.datetime64(monday) + np.arange(7) * DAY
     return figure(
         bands,
         height=260,
         xaxis=axis(
-            "Hour of the week (labels stand at noon)",
+            "Hour of the week, each day from midnight to midnight",
             type="date",
             tickvals=[f"{day} 12:00" for day in midnights],
-            ticktext=[name[:3] for name in WEEKDAYS],
+            tickformat="%a",
             hoverformat="%A %H:%M",
             showgrid=False,
         ),
@@ -127,6 +136,22 @@ def weekly_rhythm(person: Person) -> Figure:
         ],
         hovermode="x unified",
         showlegend=True,
+    )
+
+
+def presence(person: Person, place: dict[str, Any]) -> np.ndarray:
+    """For each hour of the clock, this place's share of the time in stays, while it had its role."""
+    stays = person.stays
+    start, end = (stays[name].to_numpy() for name in ("start", "end"))
+    during = (end >= place["role_from"].to_numpy()) & (start <= place["role_until"].to_numpy())
+
+    def since_1970(moments: np.ndarray) -> np.ndarray:
+        days, clock = np.divmod((moments - np.datetime64(0, "s")) / HOUR, 24)
+        return days[:, None] + (clock[:, None] - np.arange(24)).clip(0, 1)
+
+    hours = since_1970(end[during]) - since_1970(start[during])
+    return hours[stays["place_id"].to_numpy()[during] == place["place_id"]].sum(axis=0) / (
+        hours.sum(axis=0) + 1e-9
     )
 
 

@@ -7,7 +7,7 @@ from mobility.figures.maps.layout import radii
 from mobility.figures.maps.marks import LEGEND
 from mobility.figures.theme import COLOURS, Figure, axis, figure, label
 
-HEIGHT = 280
+HEIGHT = 300
 MOST_COMPONENTS = 20
 
 
@@ -41,7 +41,7 @@ def top_n(sample: pd.DataFrame, left_out: pd.Series) -> Figure:
         [bars],
         height=HEIGHT,
         xaxis=axis("Location, by rank", range=[0.3, len(sample) + max(len(rest), len(sample) / 8) + 0.7]),
-        yaxis=axis("Hours (logarithmic)", type="log", dtick=1),
+        yaxis=axis("Hours (logarithmic)", type="log", minorloglabels="complete", nticks=6),
         shapes=[cut | {"line": {"color": COLOURS["ink"], "width": 1, "dash": "dot"}, "label": words}],
         barcornerradius=1,
     )

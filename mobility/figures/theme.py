@@ -39,6 +39,8 @@ _AXIS = {
     "gridcolor": COLOURS["grid"],
     "linecolor": COLOURS["grid"],
     "zeroline": False,
+    "ticks": "",
+    "ticklabelstandoff": 5,
     "title": {"standoff": 10, "font": {"size": 12}},
 }
 TEMPLATE = {
@@ -47,7 +49,7 @@ TEMPLATE = {
         "colorway": SERIES,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
-        "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
+        "margin": {"l": 8, "r": 18, "t": 32, "b": 8},
         "xaxis": _AXIS,
         "yaxis": _AXIS,
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},

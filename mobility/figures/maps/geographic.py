@@ -15,7 +15,8 @@ from mobility.geo import EARTH_RADIUS_M, distance_m
 TILE_HOST = "https://tile.openstreetmap.org"
 MOST_TOWERS, MOST_FIXES = 1_000, 1_200
 KM_PER_DEGREE = np.radians(EARTH_RADIUS_M) / 1000
-PLOT_HEIGHT, ASPECT = marks.HEIGHT - 85, 1.6
+AXES_ROOM = 90
+PLOT_HEIGHT = marks.HEIGHT - AXES_ROOM
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class _Scene:
     omissions: str
 
     @classmethod
-    def of(cls, towers: Towers) -> "_Scene":
+    def of(cls, towers: Towers, width: float = marks.WIDTH) -> "_Scene":
         missing = np.isnan(towers.lat)
         rare = ~missing & ((~missing).cumsum() > MOST_TOWERS)
         shown = np.flatnonzero(~missing & ~rare)
@@ -40,10 +41,19 @@ class _Scene:
         places = towers.person.places.dropna(subset="lat")
         middles = _project(origin, places["lat"].to_numpy(), places["lon"].to_numpy())
         centres = dict(zip(places["place_id"].tolist(), middles.tolist(), strict=True))
-        view = _first_view(position, towers.hours[shown], _main_centres(towers.person, centres))
+        view = _first_view(
+            position,
+            towers.hours[shown],
+            _main_centres(towers.person, centres),
+            (width - AXES_ROOM) / PLOT_HEIGHT,
+        )
         omissions = marks.not_drawn(towers, missing, "without coordinates") + marks.not_drawn(
             towers, rare, "in rare use"
         )
+        if lost := [each for each in towers.person.labelled if each["place_id"] not in centres]:
+            omissions += (
+                f" No position: {', '.join(towers.person.titles[each['place_id']] for each in lost)}."
+            )
         return cls(shown, origin, position, centres, *view, omissions)
 
     @property
@@ -54,9 +64,9 @@ class _Scene:
         return self.middle - self.half.real * 0.94 - self.half.imag * 0.9j, length
 
 
-def geographic_map(towers: Towers) -> marks.Map:
-    person, scene = towers.person, _Scene.of(towers)
-    traces, radius = [], radii(towers.hours[scene.shown])
+def geographic_map(towers: Towers, *, narrow: bool = False) -> marks.Map:
+    person, scene = towers.person, _Scene.of(towers, marks.NARROW if narrow else marks.WIDTH)
+    traces, radius = [], radii(towers.hours)[scene.shown]
     if len(trail := _project(scene.origin, *_moving_fixes(person)).round(3)):
         dots = {"mode": "markers", "marker": {"color": translucent(COLOURS["other"], 0.35), "size": 3}}
         traces.append(
@@ -80,7 +90,7 @@ def geographic_map(towers: Towers) -> marks.Map:
     return marks.framed(
         traces,
         f"Geographic, north up, {towers.noun}s sized by time.{scene.omissions}{further}",
-        xaxis=axis(f"km east of the most used {towers.noun}", range=[low.real, high.real]),
+        xaxis=axis("km east of the largest dot", range=[low.real, high.real]),
         yaxis=axis("km north", range=[low.imag, high.imag], scaleanchor="x"),
         shapes=[scale | {"line": {"color": COLOURS["ink"], "width": 3}}],
         annotations=[*marks.titles(person, spots, pixel), scale_text],
@@ -99,7 +109,7 @@ def street_map(towers: Towers) -> marks.Map:
 
     shown, line = scene.shown, {"color": COLOURS["ink"], "width": 4}
     unwrapped = lon + (towers.lon[shown] - lon + 180) % 360 - 180
-    traces = marks.markers(towers, shown, radii(towers.hours[shown]), lat=towers.lat[shown], lon=unwrapped)
+    traces = marks.markers(towers, shown, radii(towers.hours)[shown], lat=towers.lat[shown], lon=unwrapped)
     scale = {"mode": "lines", "line": line, "name": f"Scale: {wording.distance(length)}", "hoverinfo": "name"}
     traces.append(scale | degrees(np.array([bar, bar + length])))
     tiles = {"type": "raster", "tiles": [TILE_HOST + "/{z}/{x}/{y}.png"], "tileSize": 256, "maxzoom": 19}
@@ -140,12 +150,14 @@ def _moving_fixes(person: Person) -> tuple[np.ndarray, np.ndarray]:
     return lat[kept], lon[kept]
 
 
-def _first_view(position: np.ndarray, hours: np.ndarray, ends: list[complex]) -> tuple[complex, complex]:
+def _first_view(
+    position: np.ndarray, hours: np.ndarray, ends: list[complex], aspect: float
+) -> tuple[complex, complex]:
     """The centre and half size of a view of everyday life, which one far journey must not shrink to a dot."""
     away = np.abs(position)
     nearest_first = np.argsort(away)
     usual = away[nearest_first[np.searchsorted(hours[nearest_first].cumsum(), 0.8 * hours.sum())]]
     points = np.append(position[away <= 2 * max(usual, *map(abs, ends), 1)], ends)
     low, high = complex(points.real.min(), points.imag.min()), complex(points.real.max(), points.imag.max())
-    half_height = max(0.62 * (high - low).imag, 0.58 * (high - low).real / ASPECT, 0.3)
-    return (low + high) / 2, complex(ASPECT, 1) * half_height
+    half_height = max(0.62 * (high - low).imag, 0.58 * (high - low).real / aspect, 0.3)
+    return (low + high) / 2, complex(aspect, 1) * half_height

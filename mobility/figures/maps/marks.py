@@ -11,7 +11,7 @@ from mobility.figures.person import Person
 from mobility.figures.routine import STATES
 from mobility.figures.theme import COLOURS, Figure, figure, label
 
-HEIGHT = 460
+HEIGHT, WIDTH, NARROW = 460, 740, 560  # a map is laid out for these, in pixels, and then scaled to fit
 MOST_TITLES, LONGEST_TITLE = 7, 28
 TITLE_HEIGHT, LETTER_WIDTH = 17, 7  # in pixels
 LEGEND = {state: name for state, name in STATES.items() if state != "unobserved"} | {"outlier": "Outlier"}

@@ -6,15 +6,15 @@ import numpy as np
 
 from mobility.figures import wording
 from mobility.figures.maps import marks
-from mobility.figures.maps.layout import HEIGHT, WIDTH, Layout, lay_out
+from mobility.figures.maps.layout import HEIGHT, Layout, lay_out
 from mobility.figures.maps.towers import NOWHERE, Towers
 from mobility.figures.theme import COLOURS, translucent
 
 MOST_TOWERS = 80
-LINK_STYLES = ((6, 2.2, 0.45), (24, 1.2, 0.35), (70, 0.7, 0.28))  # up to this rank: width, opacity
+LINK_STYLES = ((6, 2.2, 0.45), (24, 1.2, 0.35), (55, 0.7, 0.28))  # up to this rank: width, opacity
 
 
-def network_map(towers: Towers) -> marks.Map:
+def network_map(towers: Towers, *, narrow: bool = False) -> marks.Map:
     person, (trips, commute) = towers.person, towers.commute()
     places, leading = np.unique(towers.place, return_index=True)
     ends = [place for role in ("home", "work") if (place := person.main_place(role)) in places.tolist()]
@@ -26,12 +26,15 @@ def network_map(towers: Towers) -> marks.Map:
     alone = (towers.place[shown] == NOWHERE) | np.isin(shown, commute)
     keys, group = np.unique(np.where(alone, -1 - shown, towers.place[shown]), return_inverse=True)
     route = np.searchsorted(keys, [ends[0], *(-1 - commute), ends[1]] if len(ends) == 2 else ends)
-    layout = lay_out(towers.hours[shown], group, towers.handovers(shown), route)
+    width = marks.NARROW if narrow else marks.WIDTH
+    layout = lay_out(towers.hours[shown], group, towers.handovers(shown), route, width)
     centre, radius = layout.group_position, layout.group_radius
 
     traces = list(_links(layout))
     if trips and len(ends) == 2:
         path = centre[route]
+        if not len(commute):  # bend it around what lies between
+            path = np.insert(path, 1, path.mean() + 0.2j * HEIGHT)
         path[[0, -1]] += radius[route[[0, -1]]] * np.sign(path[[1, -2]] - path[[0, -1]])
         traces.append(marks.commute_line(path, f"Commute ({wording.count(trips, 'trip')})"))
     traces += marks.markers(towers, shown, layout.radius, x=layout.position.real, y=layout.position.imag)
@@ -48,7 +51,7 @@ def network_map(towers: Towers) -> marks.Map:
         traces,
         f"Not geographic: {towers.noun}s that follow one another are drawn together, sized by time and "
         f"grouped by place.{marks.not_drawn(towers, ~wanted, 'in rare use')}",
-        xaxis={"visible": False, "range": [-WIDTH / 2, WIDTH / 2]},
+        xaxis={"visible": False, "range": [-width / 2, width / 2]},
         yaxis={"visible": False, "range": [-HEIGHT / 2, HEIGHT / 2], "scaleanchor": "x"},
         shapes=discs,
         annotations=marks.titles(person, spots, 1),

@@ -1,0 +1,1 @@
+"""The dashboard. It reads results and holds no analysis."""

@@ -1,0 +1,118 @@
+"""What people have in common: areas, flows, segments, types of day, and the classic plot."""
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from dashboards import components as ui
+from dashboards.address import Address, Page, Part
+from dashboards.source import View
+from mobility.figures import cohort as figures
+from mobility.figures.cohort import Cohort
+from mobility.figures.k_curve import k_curve
+
+AREA_ROWS = 8
+TOPS = {str(top): f"Top {top}" for top in range(6, 0, -1)}
+
+
+def draw(view: View, address: Address) -> list[Component]:
+    subtitle = "What people have in common, as computed: corrections do not change this page."
+    cohort = view.keep(_load)
+    days = [
+        ui.card(
+            "Types of day",
+            ui.graph("day-types", figures.day_types(cohort)),
+            about="Days as 24 hourly roles, clustered with K-modes.",
+        ),
+        ui.card(
+            "Components of the routine",
+            ui.graph("components", figures.routine_components(cohort)),
+            about="The main ways in which a day differs from the usual one.",
+        ),
+    ]
+    classic = html.Section(_classic(view, address), id="classic", className="card")
+    return [
+        ui.heading("Cohort", subtitle),
+        *_area_cards(view, address),
+        *days,
+        *[classic] * bool(len(cohort.classic_towers)),
+    ]
+
+
+def _load(view: View) -> Cohort:
+    return Cohort.load(view.result)
+
+
+def _area_cards(view: View, address: Address) -> list[Component]:
+    cohort = view.keep(_load)
+    if cohort.areas.empty:
+        why = "No two people use the same place, or the input's location ids are each person's own."
+        return [ui.blank_card("No shared areas", why)]
+    cards = {
+        "Shared areas": (
+            "Places of different people, joined.",
+            ui.graph("areas", figures.shared_areas(cohort)),
+        ),
+        "From home to work": ("People, by their main places.", ui.graph("flows", figures.flows(cohort))),
+        "Who is where": ("Follow a number to its people.", html.Div(_areas(view, address), id="area-rows")),
+        "Segments": (
+            "People who spend their time in like areas.",
+            ui.graph("segments", figures.segments(cohort)),
+        ),
+    }
+    if cohort.areas["lat"].notna().any():
+        cards["Where the areas lie"] = "Sized by people.", ui.graph("area-map", figures.area_map(cohort))
+    if cohort.attributes:
+        cards["Make-up"] = "By the subjects' own answers.", html.Div(_makeup(view, address), id="makeup")
+    spans = [6] * (len(cards) // 2 * 2) + [12]
+    return [
+        ui.card(title, body, about=about, span=span)
+        for (title, (about, body)), span in zip(cards.items(), spans, strict=False)
+    ]
+
+
+def _areas(view: View, address: Address) -> list[Component]:
+    def people(number: int, **option: int) -> ui.Content:
+        return dcc.Link(f"{number:,}", href=Address("/").link(**option)) if number else "0"
+
+    cohort = view.keep(_load)
+    shown, pager = ui.paginate(address, len(cohort.areas), AREA_ROWS)
+    rows = [
+        [
+            cohort.labels[area["area_id"]],
+            people(area["residents"], home_area=area["area_id"]),
+            people(area["workers"], work_area=area["area_id"]),
+            f"{area['people']:,}",
+        ]
+        for area in cohort.areas[shown].to_dict("records")
+    ]
+    return [ui.table(["Area", "Live here", "Work here", "Spend time here"], rows, name="areas"), *pager]
+
+
+def _makeup(view: View, address: Address) -> list[Component]:
+    cohort = view.keep(_load)
+    figure = figures.makeup(cohort, address.choice("by", cohort.attributes))
+    return [ui.tabs(address, "by", cohort.attributes), ui.graph("makeup-bars", figure)]
+
+
+def _classic(view: View, address: Address) -> list[Component]:
+    cohort, top = view.keep(_load), address.choice("top", TOPS)
+    about = "Everyone's most frequent towers on the plane of area and cell, clustered with auto-K."
+    plots = [ui.graph("classic-plot", figures.classic_plot(cohort, int(top)))]
+    if len(curve := cohort.cohort_k[cohort.cohort_k["clustering"] == f"top {top}"]):
+        chosen = curve["k"][curve["chosen"]].max()
+        figure = k_curve(
+            curve["k"].tolist(), curve["score"].tolist(), chosen, measure=curve["measure"].iloc[0]
+        )
+        plots.append(ui.graph("classic-curve", figure))
+    return [
+        ui.card_head("The classic plot", about, ui.tabs(address, "top", TOPS)),
+        html.Div(plots, className="with-aside"),
+    ]
+
+
+PARTS = (
+    Part("area-rows", {"page"}, _areas),
+    Part("makeup", {"by"}, _makeup),
+    Part("classic", {"top"}, _classic),
+)
+PAGE = Page("/cohort", "Cohort", draw, PARTS)

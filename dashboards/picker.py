@@ -1,0 +1,69 @@
+"""Choosing a person. The browser is sent a few ids at a time, however many people there are."""
+
+from dash import Dash, Input, Output, State, dcc, html
+from dash.development.base_component import Component
+from dash.exceptions import PreventUpdate
+
+from dashboards.address import Address, Part
+from dashboards.components import link, option_id
+from dashboards.source import Source, View
+from mobility.errors import MobilityError
+
+MOST_OFFERED = 30
+
+
+def chosen_user(view: View, address: Address) -> str:
+    user = address.options.get("user", view.first_user)
+    if user not in view.ids:
+        raise MobilityError(f"This result has no person {user!r}.")
+    return user
+
+
+def picker(view: View, address: Address) -> Component:
+    return html.Div(_controls(view, address), id="picker", className="picker")
+
+
+def picker_part(options: set[str]) -> Part:
+    """The links to the next and previous person carry these options along."""
+    return Part("picker", options, _controls)
+
+
+def _controls(view: View, address: Address) -> list[Component]:
+    user = chosen_user(view, address)
+    position = view.ids.get_loc(user)
+    assert isinstance(position, int)
+    first = max(position - MOST_OFFERED // 2, 0)
+    choice = dcc.Dropdown(
+        view.ids[first : first + MOST_OFFERED].tolist(),
+        user,
+        id=option_id("user"),
+        clearable=False,
+        maxHeight=360,
+        labels={"search": "Search everyone", "no_options_found": "Nobody has such an id"},
+    )
+    before, after = (
+        address.link(user=view.ids[(position + step) % len(view.ids)], page=None, edit=None)
+        for step in (-1, 1)
+    )
+    return [
+        link("←", before, "button previous-person", "Previous person (key: p)"),
+        html.Label([html.Span("Person", className="unseen"), choice]),
+        link("→", after, "button next-person", "Next person (key: n)"),
+    ]
+
+
+def register(app: Dash, source: Source) -> None:
+    choice = option_id("user")
+
+    @app.callback(
+        Output(choice, "options"),
+        Input(choice, "search_value", allow_optional=True),
+        State(choice, "value", allow_optional=True),
+        prevent_initial_call=True,
+    )
+    def offer(text: str | None, user: str) -> list[str]:
+        if text is None:
+            raise PreventUpdate
+        view = source.view()
+        exact = [text.strip()] if text.strip() in view.ids else []
+        return list(dict.fromkeys([*exact, *view.ids[view.search(text)][:MOST_OFFERED], user]))

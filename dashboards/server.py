@@ -1,0 +1,111 @@
+"""Serve the dashboard with waitress, to this machine alone unless visitors bring a token."""
+
+import ipaddress
+import logging
+import secrets
+import socket
+from threading import Thread
+from typing import Self
+from urllib.parse import urlencode, urlsplit
+
+from dash import Dash
+from flask import redirect, request
+from waitress import create_server, wasyncore
+from werkzeug import Response
+
+from dashboards.app import create_app
+from mobility.errors import MobilityError
+from mobility.figures.maps.geographic import TILE_HOST
+from mobility.store import Result
+
+USUAL_PORT = 8050
+SHORTEST_TOKEN = 16
+LOCAL_NAMES = {"localhost", "127.0.0.1", "::1"}
+
+
+class Server:
+    """Listens from the moment it is made, and answers from another thread within a `with` block."""
+
+    def __init__(
+        self, result: Result, *, host: str = "127.0.0.1", port: int | None = None, token: str | None = None
+    ) -> None:
+        if token is not None and len(token) < SHORTEST_TOKEN:
+            raise MobilityError(
+                f"An access token needs {SHORTEST_TOKEN} characters, and this one has {len(token)}."
+            )
+        app = create_app(result)
+        listener = _listen(host, port)
+        address, port = ipaddress.ip_address(listener.getsockname()[0]), listener.getsockname()[1]
+        self.is_local = address.is_loopback
+        if not self.is_local:
+            token = token or secrets.token_urlsafe(24)
+        name = socket.gethostname() if address.is_unspecified else f"[{host}]" if ":" in host else host
+        self.url = f"http://{name}:{port}/" + (f"?{urlencode({'token': token})}" if token else "")
+        _guard(app, LOCAL_NAMES | {host.lower()}, token, cookie=f"mobility-{port}")
+
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits
+        self._channels: dict = {}
+        self._waitress = create_server(app.server, self._channels, sockets=[listener], ident="mobility")
+        self._thread = Thread(target=self._waitress.run, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._waitress.task_dispatcher.shutdown(timeout=1)
+        self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
+        self._thread.join(timeout=2)
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, USUAL_PORT if port is None else port), family=family)
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return _listen(host, 0)
+        cause = str(error).partition(" (while")[0]
+        raise MobilityError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+        ) from None
+
+
+def _guard(app: Dash, names: set[str], token: str | None, *, cookie: str) -> None:
+    policy = (
+        f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; "
+        "style-src 'self' 'unsafe-inline'; "
+        f"img-src 'self' data: blob: {TILE_HOST}; connect-src 'self' {TILE_HOST}; worker-src blob:; "
+        "frame-ancestors 'none'; base-uri 'none'"
+    )
+
+    def refuse_strangers() -> Response | None:
+        if request.origin not in (None, f"http://{request.host}", f"https://{request.host}"):
+            return Response("Requests from other sites are refused.", 403)
+        if token is None:
+            # Another site can point its own name at this machine, and read what is served under it.
+            if urlsplit(f"//{request.host}").hostname not in names:
+                return Response("This dashboard answers only as localhost.", 403)
+            return None
+        if not secrets.compare_digest(
+            request.args.get("token", request.cookies.get(cookie, "")).encode(), token.encode()
+        ):
+            return Response("Open the link with the access token, which the dashboard printed.", 403)
+        if "token" not in request.args:
+            return None
+        options = urlencode({name: value for name, value in request.args.items() if name != "token"})
+        onward = redirect(f"{request.base_url}?{options}".removesuffix("?"))
+        onward.set_cookie(cookie, token, httponly=True, samesite="Lax")
+        return onward
+
+    app.server.before_request_funcs.setdefault(None, []).insert(0, refuse_strangers)
+
+    @app.server.after_request
+    def restrict(response: Response) -> Response:
+        response.headers["Content-Security-Policy"] = policy
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
+        response.headers["Referrer-Policy"] = "strict-origin"  # the address names a person
+        if not request.path.startswith(("/_dash-component-suites/", "/assets/")):
+            response.headers["Cache-Control"] = "no-store"
+        return response

@@ -1,0 +1,37 @@
+import signal
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Option
+
+from mobility.commands.console import progress_bar
+from mobility.commands.dashboard import Browser, Port, dashboard
+from mobility.commands.etl import print_summary
+
+PEOPLE, DAYS = 45, 112
+
+
+def demo(
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the result here. By default it is removed at the end.")
+    ] = None,
+    port: Port = None,
+    browser: Browser = True,
+) -> None:
+    """Analyse a simulated sample and open the dashboard on it."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` tidies up as Ctrl-C does
+    print(
+        f"Simulating {PEOPLE} people for {DAYS} days, in the layout of the Reality Mining file.", flush=True
+    )
+    with TemporaryDirectory(prefix="mobility-demo-") as folder:
+        with progress_bar() as progress:
+            from mobility.pipeline import etl
+            from mobility.simulation import simulate
+
+            sample = Path(folder) / "sample.mat"
+            simulate(people=PEOPLE, days=DAYS).save(sample)
+            result = etl(sample, out or Path(folder) / "result", progress=progress)
+        print_summary(result)
+        print()
+        dashboard(result.folder, port=port, browser=browser)
