@@ -63,16 +63,18 @@ class _Matcher:
         return [name for name in names if _time_kind(self.values(name)) in (kind, "empty")]
 
     def settle_times(self) -> None:
-        if "time" not in self.roles and "start" not in self.roles:
+        if not self.roles.keys() & {"time", "start"}:
             starts, times = self.holding("moment", "start"), self.holding("moment", "time")
-            if starts and (not times or self.holding("moment", "end")):
-                self.settle("start", starts)
-            else:
-                self.settle("time", times or self.holding("moment", "date"))
-        if "time" not in self.roles and "start" not in self.roles:
-            self.settle("start", self.holding("clock", "start"))
-        if "time" not in self.roles and "start" not in self.roles:
-            self.settle("time", self.holding("clock", "time") or self.candidates("time"))
+            preferences = [
+                ("start", starts if not times or self.holding("moment", "end") else []),
+                ("time", times or self.holding("moment", "date")),
+                ("start", self.holding("clock", "start")),
+                ("time", self.holding("clock", "time")),
+                # These will be refused, with the reason.
+                ("time", (self.candidates("time") or self.candidates("date"))[:1]),
+                ("start", self.candidates("start")[:1]),
+            ]
+            self.settle(*next((choice for choice in preferences if choice[1]), ("time", [])))
         first = self.roles.get("start", self.roles.get("time"))
         kind = "clock" if first and _time_kind(self.values(first)) == "clock" else "moment"
         self.settle("end", self.holding(kind, "end"))
@@ -184,7 +186,10 @@ def _time_kind(values: pa.Array) -> str:
         return (
             "clock" if matches(text, rf"^(\S*(1899|1900|1904)\S*[T ])?{CLOCK}\D*").mean() >= 0.5 else "other"
         )
-    timed = matches(text.filter(readable), r":|\d{9}|^\d+[.,]\d*[1-9]$|[ T]\d\d?[.h-]\d\d([.-]\d\d)?$|T\d{4}")
+    timed = matches(
+        text.filter(readable),
+        r":|\d{9}|(\D\d{3}){3}|^\d+[.,]\d*[1-9]$|[ T]\d\d?[.h-]\d\d([.-]\d\d)?$|T\d{4}",
+    )
     return "moment" if timed.any() else "date"
 
 

@@ -24,6 +24,9 @@ from mobility.loaders.values import (
 )
 from mobility.rows import ROW_SCHEMA
 
+# Narrower than for other columns, since NA and Nan can be people.
+_NOBODY = pa.array(["NaN", "nan", "NULL", "null", "None", "\\N", "N/A", "n/a", "#N/A", "<NA>"])
+
 
 @dataclass
 class Converted:
@@ -50,6 +53,7 @@ def convert(columns: Columns, layout: Layout, towers: Towers | None) -> Converte
 def _add_people(result: Converted, values: pa.Array) -> None:
     codes, distinct = encode(values)
     ids = to_ids(distinct)
+    ids = blank(ids, flags(pc.is_in(ids, _NOBODY)))
     if (mangled := matches(ids, MANGLED)).any():
         raise MobilityError(
             f"The person id {ids[int(mangled.argmax())].as_py()!r} has lost its last digits in a "

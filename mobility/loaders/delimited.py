@@ -1,7 +1,6 @@
 """CSV and its relatives. Arrow splits each regular block of lines, and the `csv` module an irregular one."""
 
 import csv
-import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,7 +20,9 @@ from mobility.loaders.table import Batch, Table
 from mobility.loaders.values import flags
 
 BLOCK_CHARACTERS = 8 * MB
+SMALL_BLOCK = 16_000  # below this, starting Arrow's reader costs more than it saves
 _MAX_LINES_IN_A_VALUE = 100
+_LONGEST_VALUE = 100_000  # within what the csv module accepts
 _MAX_BROKEN_LINES = 1000  # more than the good ones, in one block
 
 
@@ -40,11 +41,9 @@ class DelimitedTable(Table):
     def sniff(cls, path: Path) -> Self:
         encoding = find_encoding(path)
         with open_text(path, encoding) as stream:
-            lines = [
-                line[:100_000]
-                for line in itertools.islice(iter(lambda: stream.readline(MB), ""), SEARCHED_ROWS)
-            ]
-        splits = {separator: _split_each(lines, separator) for separator in "\t;,|"}
+            lines = [stream.readline(MB)[:_LONGEST_VALUE] for _ in range(SEARCHED_ROWS)]
+        lines, top = list(filter(None, lines)), "".join(lines)
+        splits = {mark: _split_each(lines, mark) for mark in "\t;,|" if mark == "\t" or mark in top}
         if not any(_regularity(rows)[0] for rows in splits.values()) and path.suffix.lower() != ".csv":
             splits[" "] = _split_each(lines, " ")
         separator = max(splits, key=lambda separator: _regularity(splits[separator]))
@@ -87,7 +86,8 @@ class DelimitedTable(Table):
                 yield batch
 
     def _split_regular(self, text: str, wanted: list[str], numbers: range) -> Batch | None:
-        if self.separator == " " or ('"' in text and (f'{self.separator} "' in text or text.count('"') % 2)):
+        odd_quotes = '"' in text and (f'{self.separator} "' in text or text.count('"') % 2)
+        if len(text) < SMALL_BLOCK or self.separator == " " or odd_quotes:
             return None
         spare = [f"\n{position}" for position in range(len(self.names), self.width)]
         try:
@@ -157,7 +157,9 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] 
             line = lines[start]
             yield (
                 start,
-                None if line.count('"') % 2 or len(line) > 100_000 else _split_each([line], separator)[0],
+                None
+                if line.count('"') % 2 or len(line) > _LONGEST_VALUE
+                else _split_each([line], separator)[0],
             )
             start += 1
 

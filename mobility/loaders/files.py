@@ -19,8 +19,6 @@ MB = 2**20
 FREE_INFLATION = 128 * MB
 MAX_INFLATION_RATIO = 200  # real traces inflate 5 to 50 times
 MAX_NESTING = 32
-# Tables hold too few words for a detector to choose well among all encodings.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 
 
 class NotATraceError(MobilityError):
@@ -95,15 +93,13 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 
 def find_encoding(path: Path) -> str:
+    """A Unicode encoding, or else Western Windows: tables hold too few words to tell code pages apart."""
     with open_bytes(path) as stream:
         sample = stream.read(MB + 1)
-    end = next(
-        (n for n in range(MB, 0, -4) if not b"\x80" <= sample[n : n + 1] < b"\xc0"), 0
-    )  # between letters
-    best = from_bytes(sample[:end], cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if best is None:
-        raise NotATraceError(f"{path.name} is neither text nor in a format that Mobility reads.")
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    between_letters = next((n for n in range(MB, 0, -4) if not b"\x80" <= sample[n : n + 1] < b"\xc0"), 0)
+    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_32"] if b"\0" in sample else ["utf_8"]
+    best = from_bytes(sample[:between_letters], cp_isolation=encodings, threshold=1).best()
+    return best.encoding.replace("utf_8", "utf_8_sig") if best else "cp1252"
 
 
 @contextmanager

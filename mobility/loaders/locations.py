@@ -1,5 +1,6 @@
 """Tower ids and coordinates, from whichever columns hold them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -120,6 +121,7 @@ def _distinct_rows(columns: Columns) -> tuple[np.ndarray, dict[str, pa.Array]]:
 
 
 def _whole(text: pa.Array, digits: int) -> pa.Array:
+    text = rewrite(text, r"^\d{1,3}([,. ]\d{3})+$", lambda grouped: re.sub(r"\D", "", grouped))
     return blank(text, ~matches(text, rf"^\d{{1,{digits}}}$")).cast(pa.int64())
 
 

@@ -208,7 +208,8 @@ class MatFile:
         kind = flags[0] & 0xFF
         if not _CELL <= kind <= _LAST_NUMERIC:
             return False
-        count, _ = math.prod(self._integers(next(parts)[1])), next(parts)
+        shape, _ = self._integers(next(parts)[1]), next(parts)
+        count = math.prod(shape)
         nested = kind in (_CELL, _STRUCT, _OBJECT)
         if kind == _OBJECT:
             next(parts)
@@ -227,6 +228,6 @@ class MatFile:
                 if not self._check(part, depth + 1, sound):
                     return False
                 sound.add(part)
-        if expected or len(flags) != 2 or (count > len(body) and kind != _SPARSE):
+        if expected or len(flags) != 2 or len(shape) < 2 or (count > len(body) and kind != _SPARSE):
             raise ValueError("an array's size does not match its contents")
         return True

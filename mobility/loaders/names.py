@@ -14,8 +14,8 @@ _NAMES = {
     "time": "timestamp datetime time | ts t trackedat recordedat createdat eventtime localtime unixtime "
     "epoch unix timestampms when datum zeit zeitstempel fecha fechahora horodatage hora heure uhrzeit",
     "date": "date | day datum fecha",
-    "start": "starttime startedat | start begin from arrival arrivaltime arrived starttimestamp startdatetime "
-    "startdate startts begintime entrytime",
+    "start": "starttime startedat | start begin from arrival arrivaltime arrived starttimestamp "
+    "startdatetime startdate startts begintime entrytime",
     "end": "endtime finishedat | end finish to until departure departuretime departed endedat endtimestamp "
     "enddatetime enddate endts stoptime exittime leavingdatetime",
     "utc_offset": "utcoffset | tzoffset timezoneoffset gmtoffset",

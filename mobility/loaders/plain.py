@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,20 @@ from mobility.errors import MobilityError
 from mobility.loaders.files import reading
 from mobility.loaders.formats import open_table
 from mobility.loaders.names import fits
+from mobility.loaders.table import SAMPLE_ROWS
 from mobility.loaders.values import blank, flags, is_missing, is_text, matches, to_numbers, to_text
 
-_LIKE_AN_ID = r"^[-+]?0\d|^\d{16,}$"  # digits that a number would lose
-_GROUPED = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
+_LIKE_AN_ID = r"^\s*([-+]?0\d|\d{16})"  # digits that a number would lose
+_GROUPED_BY_COMMAS = r"^\s*[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?\s*$"
+_GROUPED_BY_POINTS = r"^\s*[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?\s*$"
+_DECIMAL_COMMA = r"^\s*-?[\d.]+,(\d\d?|\d{4,})\s*$"
+
+
+class _Marks(NamedTuple):
+    """What the table as a whole says about the points and commas in its numbers."""
+
+    separator: str
+    decimal_commas: bool
 
 
 def read_table(path: str | os.PathLike[str], *, text: bool | Collection[str] = False) -> pd.DataFrame:
@@ -35,20 +46,22 @@ def read_table(path: str | os.PathLike[str], *, text: bool | Collection[str] = F
         if not sum(len(batch.values) for batch in batches):
             raise MobilityError(f"{table.name} has no rows, only a header.")
         values = pa.concat_tables([batch.values for batch in batches], promote_options="permissive")
+        if table.typed:
+            return pd.DataFrame({name: values[name].to_pandas() for name in values.column_names}, copy=False)
+        written = [
+            column.slice(0, SAMPLE_ROWS).combine_chunks() for column in values.columns if is_text(column)
+        ]
+        marks = _Marks(table.separator, decimal_commas=any(matches(c, _DECIMAL_COMMA).any() for c in written))
         columns = {}
-        for name, column in zip(values.column_names, values.columns, strict=True):
-            if not is_text(column) or table.typed:
+        for name in values.column_names:
+            column = values[name].combine_chunks()
+            if text is True or name in (text or ()) or _names_an_id(name):
+                columns[name] = _as_written(column)
+            elif is_text(column):
+                numbers = _numeric(column, marks, f"{table.name}, column {name!r}")
+                columns[name] = _as_written(column) if numbers is None else numbers
+            else:
                 columns[name] = column.to_pandas()
-                continue
-            column = column.combine_chunks()
-            as_written = text is True or name in (text or ()) or _names_an_id(name)
-            numbers = (
-                None if as_written else _numeric(column, f"{table.name}, column {name!r}", table.separator)
-            )
-            if numbers is None:
-                column = to_text(column)
-                numbers = blank(column, flags(pc.equal(column, ""))).to_pandas()
-            columns[name] = numbers
     return pd.DataFrame(columns, copy=False)
 
 
@@ -56,33 +69,39 @@ def _names_an_id(name: str) -> bool:
     return any(fits(name).get(role) == 3 for role in ("user_id", "location_id"))
 
 
-def _numeric(text: pa.Array, where: str, separator: str) -> pd.Series | None:
+def _as_written(values: pa.Array) -> pd.Series:
+    text = to_text(values)
+    return blank(text, flags(pc.equal(text, ""))).to_pandas()
+
+
+def _numeric(text: pa.Array, marks: _Marks, where: str) -> pd.Series | None:
     """The column as numbers, if that is all it holds."""
-    if (np.isnan(to_numbers(text[:100], decimal_comma=False)) & ~is_missing(text[:100])).any():
+    top = text[:100]
+    if (np.isnan(to_numbers(top)) & np.isnan(to_numbers(top, decimal_comma=False)) & ~is_missing(top)).any():
         return None
-    try:
-        numbers = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        text = to_text(text)
-        numbers = to_numbers(text, decimal_comma=_comma_is_decimal(text, where, separator))
+    if marks.decimal_commas and (matches(text, _GROUPED_BY_POINTS) | ~matches(text, r"\.")).all():
+        text = pc.replace_substring(text, ".", "")
+    numbers = to_numbers(text, decimal_comma=_comma_is_decimal(text, marks, where))
     missing = np.isnan(numbers)
     if missing.all() or not is_missing(text.filter(missing)).all():
         return None
-    if (numbers[~missing] % 1 != 0).any():
+    if (np.floor(numbers) != numbers)[~missing].any():
         return pd.Series(numbers)
     if matches(text, _LIKE_AN_ID).any():
         return None
-    if flags(pc.match_substring(text, ".")).any() or np.nanmax(np.abs(numbers)) > 2**53:
+    if matches(text, r"\.0*$|,0?0$").any() or np.nanmax(np.abs(numbers)) > 2**53:
         return pd.Series(numbers)
     return pd.Series(numbers).astype("Int64" if missing.any() else "int64")
 
 
-def _comma_is_decimal(text: pa.Array, where: str, separator: str) -> bool:
-    with_comma = text.filter(flags(pc.match_substring(text, ",")))
-    if not len(with_comma) or not matches(with_comma, _GROUPED).all():
+def _comma_is_decimal(text: pa.Array, marks: _Marks, where: str) -> bool:
+    if b"," not in text.buffers()[2].to_pybytes():  # far quicker than looking value by value
         return True
-    if matches(text, r"\.|,.*,").any() or separator == ",":
+    with_comma = text.filter(matches(text, ","))
+    if not matches(with_comma, _GROUPED_BY_COMMAS).all():
+        return True
+    if matches(text, r"\.|,.*,").any():
         return False
-    if separator == ";":
-        return True
+    if marks.decimal_commas or marks.separator in (",", ";"):
+        return marks.decimal_commas or marks.separator == ";"
     raise MobilityError(f"{where}: the comma in {with_comma[0].as_py()} could mark decimals or thousands.")

@@ -95,7 +95,7 @@ def load_towers(table: Table, *, id_name: str | None, dotted: bool) -> Towers:
     towers = Towers(table.name, pa.concat_tables(keys), *np.concatenate(positions, axis=1))
     if unusable:
         towers.remarks.append(
-            f"{table.name}, {table.unit} {min(unusable)}: no id or position ({len(unusable):,} such rows)."
+            f"{table.name}, {table.unit} {min(unusable)}: no id or position ({len(unusable):,} in all)."
         )
     return towers
 

@@ -72,10 +72,14 @@ def to_numbers(values: pa.Array, *, decimal_comma: bool = True) -> np.ndarray:
         text = pc.replace_substring_regex(text, r"(\d)[ ’](\d{3})", r"\1\2")
     text = pc.replace_substring(text, ",", "." if decimal_comma else "")
     if not (plain := matches(text, _NUMBER)).all():
-        text = rewrite(text, r"^-?\d{1,3}(\.\d{3})+\.\d\d?$", lambda n: n.replace(".", "", n.count(".") - 1))
+        text = rewrite(text, r"^-?\d{1,3}([. ]\d{3})+(\.\d\d?|[. ]\d{3})$|^-?\d{1,3} \d{3}$", _ungroup)
         text = pc.replace_substring_regex(text, r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2")
         plain = matches(text, _NUMBER)
     return blank(text, ~plain).cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _ungroup(number: str) -> str:
+    return re.sub(r"[. ](?=\d{3})", "", number)
 
 
 def encode(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
@@ -112,7 +116,7 @@ def to_ids(values: pa.Array) -> pa.Array:
 
 
 def _tidy_id(text: str) -> str:
-    text = unicodedata.normalize("NFC", text).strip("\0\ufeff\u200b").strip()
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\0\ufeff\u200b").strip()
     if text.startswith('="') and text.endswith('"'):  # how exports keep a spreadsheet off leading zeros
         return text[2:-1]
     if (found := _EXPONENT.fullmatch(text)) and int(found[2]) <= max(10, len(found[1] or "")):

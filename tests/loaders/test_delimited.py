@@ -52,6 +52,11 @@ SAVED = {
 }
 
 
+@pytest.fixture(autouse=True, params=["arrow", "csv module"])
+def splitter(request, monkeypatch):
+    monkeypatch.setattr(delimited, "SMALL_BLOCK", 0 if request.param == "arrow" else 10**9)
+
+
 @pytest.mark.parametrize("how", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_rows(load, write, how):
     loaded = load(write(SAVED[how]))

@@ -45,7 +45,13 @@ def test_columns_set_apart_by_spaces(write):
 
 @pytest.mark.parametrize(
     ("content", "value"),
-    [('a,b\n"1,234",1\n', 1234), ("a;b\n1,234;1\n", 1.234), ("a;b\n1.234,5;1\n", 1234.5)],
+    [
+        ('a,b\n"1,234",1\n', 1234),
+        ("a;b\n1,234;1\n", 1.234),
+        ("a;b\n1.234;1,5\n", 1234),
+        ("a,b\n−3,1\n", -3),
+        ("a;b\n1.234,5;1\n", 1234.5),
+    ],
 )
 def test_a_comma_in_a_number(write, content, value):
     assert read_table(write(content))["a"].tolist() == [value]
