@@ -30,6 +30,14 @@ class Correction:
     role: str | None
     locations: dict[str, float] = field(repr=False)  # hours at each, when the correction was made
 
+    def __post_init__(self) -> None:
+        if self.role not in (*ROLES, None):
+            raise MobilityError(f"Unknown role {self.role!r}. Choose from: {', '.join(ROLES)}.")
+        if self.name and len(self.name) > LONGEST_NAME:
+            raise MobilityError(
+                f"A name can have {LONGEST_NAME} characters, and this one has {len(self.name):,}."
+            )
+
     def __str__(self) -> str:
         changes = [f"name {self.name!r}"] * bool(self.name) + [f"role {self.role}"] * bool(self.role)
         busiest = max(self.locations, key=self.locations.__getitem__)
@@ -106,10 +114,6 @@ def correct(
     result: Folder, user: str, place: int, *, name: str | None = None, role: str | None = None
 ) -> None:
     """Name a place or set its role. What is not given stays as it is, and "" takes a name or role back."""
-    if role and role not in ROLES:
-        raise MobilityError(f"Unknown role {role!r}. Choose from: {', '.join(ROLES)}.")
-    if name and len(name) > LONGEST_NAME:
-        raise MobilityError(f"A name can have {LONGEST_NAME} characters, and this one has {len(name):,}.")
     result, user = open_result(result), str(user)
     with result.corrections_lock:
         if result.latest() is not result:
@@ -159,13 +163,16 @@ def correction_notes(result: Folder) -> list[str]:
 
 def _read(result: Result) -> list[Correction]:
     try:
-        return [
+        saved = [
             Correction(**each) for each in json.loads(result.corrections_file.read_bytes())["corrections"]
         ]
+        if not all(each.locations and min(each.locations.values()) >= 0 for each in saved):
+            raise ValueError("a correction needs locations, with the hours at each")
     except FileNotFoundError:
         return []
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, MobilityError) as error:
         raise MobilityError(f"{result.corrections_file} is damaged ({error}). Mend or remove it.") from None
+    return saved
 
 
 def _write(result: Result, corrections: list[Correction]) -> None:

@@ -21,12 +21,14 @@ def match_places(
     merged into the home next door does not pass its name on. No place is given twice.
     """
     now = _describe(members["location_id"], members["hours"], members["place_id"], renumbered)
-    pairs = []
+    totals, pairs = members.groupby("place_id")["hours"].sum(), []
     for number, hours in enumerate(earlier):
         then = _describe(pd.Series(list(hours), dtype="str"), pd.Series(list(hours.values())), 0, renumbered)
-        pairs += [(likeness, number, place) for place, likeness in _alike(then, now).items()]
+        for place, likeness in _alike(then, now).items():
+            # Two places can be on the same tower, and then only their hours tell them apart.
+            pairs.append((likeness, -abs(totals[place] - sum(hours.values())), number, place))
     matched: dict[int, int] = {}
-    for _, number, place in sorted(pairs, reverse=True):
+    for *_, number, place in sorted(pairs, reverse=True):
         if number not in matched and place not in matched.values():
             matched[number] = place
     return matched

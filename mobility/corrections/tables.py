@@ -5,11 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from mobility.arrays import HOUR
 from mobility.kinds import Kind
-from mobility.places.measures import measure
-from mobility.places.roles import Roles
-from mobility.places.roles.model import ROLES
 from mobility.store import Result
 
 CORRECTED_TABLES = ("users", "places", "moves")
@@ -81,6 +77,10 @@ def _measure_again(
     person: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, main: Mapping[str, int | None]
 ) -> pd.Series:
     """Hours at home, the commute and the rest, from the corrected roles. `measure` counts places from 0."""
+    # Only a corrected role needs these, and they bring in Numba.
+    from mobility.places.measures import measure
+    from mobility.places.roles import Roles
+    from mobility.places.roles.model import ROLES
 
     def seconds(table: pd.DataFrame, *names: str) -> pd.DataFrame:
         return table[list(names)].astype("datetime64[s]").astype(np.int64)
@@ -90,7 +90,7 @@ def _measure_again(
         seconds(person, "first_seen", "last_seen").assign(kind=kind),
         places.assign(person=0),
         seconds(stays, "start", "end").assign(
-            person=0, place=stays["place_id"] - 1, seconds=stays["hours"] * HOUR
+            person=0, place=stays["place_id"] - 1, seconds=stays["hours"] * 3600
         ),
         Roles(
             places.assign(role=pd.Categorical(places["role"], ROLES)),

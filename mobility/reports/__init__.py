@@ -48,8 +48,17 @@ def report(
     if pseudonymise and hardware_ids:
         raise MobilityError("Hardware ids identify people, so a pseudonymised report cannot hold them.")
     source = open_result(result)
+    mat_file = Path(out, exports.MAT_FILE)  # `etl` reads it back
+    if (
+        format == "mat"
+        and mat_file.exists()
+        and mat_file.name in (Path(file["name"]).name for file in source.manifest["inputs"])
+    ):
+        raise MobilityError(f"{mat_file} may be the input of this result. Choose another --out.")
     selection = select(corrected(source), users, hardware_ids=hardware_ids)
-    shown: Result = pseudonymising.pseudonymise(selection) if pseudonymise else selection
+    shown: Result = selection
+    if pseudonymise:
+        shown = pseudonymising.pseudonymise(selection, keep_layout=format == "html")
 
     def advance(doing: str, done: int, total: int) -> None:
         if source.latest() is not source:
@@ -57,7 +66,6 @@ def report(
         if progress:
             progress(doing, done, total)
 
-    advance("Reading", 0, 1)
     pseudonyms = shown.manifest.get("pseudonyms", NAMED)
     files = write_files(Path(out), FORMATS[format](shown), pseudonyms=pseudonyms, progress=advance)
     notes = [f"No longer matches a place: {lost}." for lost in selection.manifest["unmatched_corrections"]]

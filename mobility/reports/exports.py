@@ -20,6 +20,7 @@ from mobility.store import Result
 from mobility.table_files import SHEET_ROWS, defuse_formulas, write_workbook
 
 NOT_EXPORTED = (*TRACE_TABLES, "study_homes", "study_hours")  # the input again, and not findings
+MAT_FILE = "report.mat"
 ROWS_AT_ONCE = 200_000
 MAT_VARIABLE_BYTES = 2**31  # the most that MATLAB reads from a file of this version
 CLASSIC_FIELDS = ("tower_index", "area", "cell")  # scripts expect them, even if empty
@@ -43,7 +44,7 @@ def geojson_files(result: Result) -> Files:
 
 
 def mat_files(result: Result) -> Files:
-    return {"report.mat": partial(_write_mat, result)}
+    return {MAT_FILE: partial(_write_mat, result)}
 
 
 def unmapped(result: Result) -> list[str]:

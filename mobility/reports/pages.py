@@ -1,35 +1,33 @@
 """The HTML reports: a page for each person, and an index. They fetch nothing."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import orjson
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from mobility.figures import theme, wording
+from mobility.figures import cohort, people, routine, theme, wording
 from mobility.figures.maps import maps_of
-from mobility.figures.person import Person
-from mobility.figures.routine import calendar, weekly_rhythm
+from mobility.figures.person import ROLE_PREFIX, Person
 from mobility.reports.about import about
 from mobility.reports.folder import Files, page_name
 from mobility.store import Result
 
 PLOTLY_FILE = "plotly.min.js"
-MOST_OTHER_PLACES = 10
-ATTRIBUTES = {
-    "my_affil": "Affiliation",
-    "my_group": "Group",
-    "my_office": "Office",
+MOST_OTHER_PLACES = 8
+FEWEST_FOR_HISTOGRAMS = 5
+ATTRIBUTES = cohort.tables.ATTRIBUTES | {
     "my_neighborhood": "Neighbourhood",
     "my_hours": "Working hours",
     "my_provider": "Carrier",
-    "my_mac": "Hardware address",
     "mac": "Hardware address",
+    "my_mac": "Hardware address",
     "imei": "IMEI",
 }
 
@@ -47,63 +45,90 @@ def html_files(result: Result) -> Files:
 
 def index_page(result: Result) -> str:
     users = result.users
+    unsure = users[["home_confidence", "work_confidence"]].min(axis=1) < wording.FAIR_CONFIDENCE
+    users = users.assign(doubtful=(users["records"] > 0) & (unsure | users["home_place"].isna()))
+    if "place_areas" in result.tables:
+        typed = result.table("place_areas", columns=["user_id", "place_id", "name"]).dropna()
+        for role in ("home", "work"):
+            main = users[["user_id"]].assign(place_id=users[f"{role}_place"]).merge(typed, how="left")
+            name = main["name"].str.replace(ROLE_PREFIX[role], "", regex=True)
+            users[f"{role}_name"] = users[f"{role}_name"].fillna(name)
+    histograms = {}
+    if len(users) >= FEWEST_FOR_HISTOGRAMS and "pseudonyms" not in result.manifest:  # a bar can be one person
+        histograms["How sure the answers are"] = people.confidence(users)
+        histograms["When work starts and ends"] = people.working_hours(users)
     return _render(
         "index.html",
         result,
+        users=users,
         people=_rows(users),
-        counts={
-            "homes": users["home_place"].count(),
-            "work_places": users["work_place"].count(),
-            "doubtful": _doubtful(users).sum(),
-        },
-        doubtful=_doubtful(users).tolist(),
-        span=wording.period(users["first_seen"].min(), users["last_seen"].max())
-        if users["records"].any()
-        else "",
-        sections=[],
+        histograms=histograms,
+        cohort=[section for section in _cohort_sections(result) if section[1]["data"]],
     )
+
+
+def _cohort_sections(result: Result) -> Iterator[tuple[str, theme.Figure, str]]:
+    """A title, a figure and a caption each."""
+    if "areas" not in result.tables:
+        return
+    groups = cohort.Cohort.load(result)
+    yield (
+        "Shared areas",
+        cohort.shared_areas(groups),
+        "Different people's places, joined where they coincide.",
+    )
+    yield "Where the areas lie", cohort.area_map(groups), "North is up. A larger dot has more people."
+    yield "From home to work", cohort.flows(groups), "A wider band has more people."
+    for attribute, title in groups.attributes.items():
+        yield (
+            f"Areas by {title.lower()}",
+            cohort.makeup(groups, attribute),
+            "As the people described themselves.",
+        )
+    yield "Segments", cohort.segments(groups), "People clustered by the areas in which they spend their time."
+    yield "Types of day", cohort.day_types(groups), "Days clustered by the role of each of their 24 hours."
+    caption = "Everyone's six most frequent towers, clustered by their ids. It has no part in finding home and work."
+    yield "The classic plot", cohort.classic_plot(groups), caption
 
 
 def person_page(result: Result, user: str, *, alone: bool) -> str:
     """A page that stands `alone` carries its own copy of plotly.js."""
     person = Person.load(result, user)
-    if "lat" not in person.places:
-        nowhere = {"lat": np.nan, "lon": np.nan}
-        person = replace(
-            person, places=person.places.assign(**nowhere), locations=person.locations.assign(**nowhere)
-        )
     places = _places(person)
-    other = [place for place in places if place["role"] == "other" and not place["corrected"]]
-    rare = other[MOST_OTHER_PLACES:]
-    by_id = {place["place_id"]: place for place in places}
+    plain = [place for place in places.values() if place["role"] == "other" and not place["corrected"]]
+    unlisted = {place["place_id"]: place["hours"] for place in plain[MOST_OTHER_PLACES:]}
     seen = person.user["records"] > 0
     return _render(
         "person.html",
         result,
         plotly=Markup(get_plotlyjs()) if alone else None,
         person=person,
-        user=_rows(pd.DataFrame([person.user]))[0],
         attributes=_attributes(result, user),
-        labelled=[by_id[place["place_id"]] for place in person.labelled],
-        places=[place for place in places if not rare or place not in rare],
-        rare=rare,
-        maps=maps_of(person),
-        calendar=seen and calendar(person),
-        rhythm=seen and weekly_rhythm(person),
+        labelled=[places[place["place_id"]] for place in person.labelled],
+        places=[place for number, place in places.items() if number not in unlisted],
+        unlisted=list(unlisted.values()),
+        maps=maps_of(_linked_by_stays(person)),
+        calendar=seen and routine.calendar(person),
+        rhythm=seen and routine.weekly_rhythm(person),
     )
 
 
-def _doubtful(users: pd.DataFrame) -> pd.Series:
-    unsure = users[["home_confidence", "work_confidence"]].min(axis=1) < wording.FAIR_CONFIDENCE
-    return unsure | users["home_place"].isna()
+def _linked_by_stays(person: Person) -> Person:
+    """GPS fixes without their coordinates say nothing, so the order of the stays links the places instead."""
+    if person.records[["location_id", "lat"]].notna().any(axis=None):
+        return person
+    busiest = person.members.sort_values("hours").groupby("place_id")["location_id"].last()
+    arrivals = {"time": person.stays["start"], "location_id": person.stays["place_id"].map(busiest)}
+    return replace(person, records=pd.DataFrame(arrivals).reindex(columns=person.records.columns))
 
 
-def _places(person: Person) -> list[dict[str, Any]]:
+def _places(person: Person) -> dict[int, dict[str, Any]]:
+    """Each place's row by its id, with its locations, the most used first."""
+    places = {row["place_id"]: row | {"locations": []} for row in _rows(person.places)}
     members = person.members.sort_values("hours", ascending=False, kind="stable")
-    locations: dict[int, list[str]] = {}
     for place, location in zip(members["place_id"].tolist(), members["location_id"].tolist(), strict=True):
-        locations.setdefault(place, []).append(location)
-    return [row | {"locations": locations.get(row["place_id"], [])} for row in _rows(person.places)]
+        places[place]["locations"].append(location)
+    return places
 
 
 def _attributes(result: Result, user: str) -> dict[str, str]:
@@ -113,8 +138,7 @@ def _attributes(result: Result, user: str) -> dict[str, str]:
 
 def _rows(table: pd.DataFrame) -> list[dict[Any, Any]]:
     """With None for whatever is unknown, which templates can test for."""
-    values = table.to_numpy(object, na_value=None)
-    return [dict(zip(table.columns, row, strict=True)) for row in values]
+    return [dict(zip(table.columns, row, strict=True)) for row in table.to_numpy(object, na_value=None)]
 
 
 def _render(template: str, result: Result, **values: Any) -> str:
@@ -132,7 +156,9 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.policies["json.dumps_function"] = lambda value, **_: orjson.dumps(
+        value, option=orjson.OPT_SERIALIZE_NUMPY
+    ).decode()
     templates.globals |= {
         "theme": theme,
         "wording": wording,

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mobility.errors import MobilityError
 from mobility.reports.selection import Selection, formats_only
 from mobility.store import Result
 
@@ -29,6 +28,19 @@ PERSONAL_COLUMNS = {
     "records": "user_id time utc_offset location_id end end_utc_offset",
     "power": "user_id time utc_offset on",
 }
+# Left out on purpose: the tables that say who is in which group, from which small groups could be rebuilt.
+GROUP_COLUMNS = {
+    "areas": "area_id people residents workers",
+    "flows": "home_area work_area people",
+    "segments": "segment people",
+    "segment_areas": "segment area_id people",
+    "day_types": "day_type label roles people days monday tuesday wednesday thursday friday saturday sunday",
+    "routine_components": "component variance_share role hour usual loading",
+    "coverage": "date people hours",
+}
+ALLOWED = {name: columns.split() for name, columns in (PERSONAL_COLUMNS | GROUP_COLUMNS).items()}
+SMALLEST_GROUP = 5
+HEAD_COUNTS = ("residents", "workers")  # groups within a row's `people`
 IN_ORDER_OF_IDS = {"members": ["place_id", "location_id"], "locations": ["location_id"]}  # so sorted anew
 DISTANCES = ("commute_km", "radius_of_gyration_km")  # an exact one could be looked up in a table of towers
 SENTENCES = ("note", "evidence")
@@ -45,14 +57,30 @@ LETTERS_OF_A_LOCATION = 10
 @dataclass(frozen=True)
 class Pseudonymised(Result):
     source: Selection = field(repr=False)
+    keeps_layout: bool  # what is not allowed is empty instead of absent, as the figures need
 
     def table(self, name: str, user: str | None = None, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        """`user` is a pseudonym. A column that is asked for but not allowed comes back empty."""
-        if name not in self.tables:
-            raise MobilityError(f"The table {name!r} is not part of a pseudonymised report.")
-        table = self.source.table(name, user and self._real_ids[user])
-        table = self._disguise(table.filter(PERSONAL_COLUMNS[name].split()), name)
+        """`user` is a pseudonym."""
+        real = self.source.table(name, user and self._real_ids[user])
+        table = real[:0]
+        if name in ALLOWED:
+            hide = self._disguise if name in PERSONAL_COLUMNS else self._large_groups
+            table = hide(real.filter(ALLOWED[name]), name)
+        if self.keeps_layout and (missing := [column for column in real if column not in table]):
+            table = pd.concat([table, real[:0][missing].reindex(table.index)], axis=1)
         return table if columns is None else table.reindex(columns=columns)
+
+    def _large_groups(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
+        # The components of the routine describe the people whose days have a type.
+        people = (
+            self.source.table("day_types")["people"].max()
+            if name == "routine_components"
+            else table["people"]
+        )
+        table = table[np.broadcast_to(people >= SMALLEST_GROUP, len(table))].reset_index(drop=True)
+        for column in table.columns.intersection(HEAD_COUNTS):
+            table[column] = table[column].where(table[column] >= SMALLEST_GROUP)
+        return table
 
     def _disguise(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
         real = table["user_id"]
@@ -79,11 +107,11 @@ class Pseudonymised(Result):
         return dict(zip(self._pseudonyms, self._pseudonyms.index, strict=True))
 
 
-def pseudonymise(selection: Selection) -> Pseudonymised:
+def pseudonymise(selection: Selection, *, keep_layout: bool) -> Pseudonymised:
     real = selection.manifest
     lost = len(real["unmatched_corrections"])
     manifest = {name: real[name] for name in MANIFEST_ENTRIES} | {
-        "tables": [name for name in selection.tables if name in PERSONAL_COLUMNS],
+        "tables": [name for name in selection.tables if name in ALLOWED],
         "inputs": formats_only(real),
         "settings": {name: real["settings"][name] for name in SETTINGS},
         "cleaning": {name: real["cleaning"][name] for name in CLEANING_COUNTS},
@@ -91,7 +119,7 @@ def pseudonymise(selection: Selection) -> Pseudonymised:
         "pseudonyms": _secret(selection, "mark").hex()[:16],  # tells whether two reports use the same ones
     }
     # It has no folder, so that nothing can read past it.
-    return Pseudonymised(Path("<pseudonymised>"), manifest, selection)
+    return Pseudonymised(Path("<pseudonymised>"), manifest, selection, keep_layout)
 
 
 def person_pseudonyms(result: Result) -> pd.Series:

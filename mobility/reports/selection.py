@@ -12,7 +12,10 @@ from mobility.corrections import CorrectedResult
 from mobility.errors import MobilityError
 from mobility.store import Result
 
-PERSONAL_TABLES = ("users", "places", "members", "stays", "moves", "locations", "attributes", "tower_names")
+PERSONAL_TABLES = (
+    *("users", "places", "members", "stays", "moves", "locations"),
+    *("attributes", "tower_names", "place_areas", "cohort_people", "days"),
+)
 TRACE_TABLES = ("records", "power")
 FEW_PEOPLE = 20  # up to here, reading each one's rows is quicker than reading everyone's
 _HARDWARE_COLUMN = re.compile(r"(?i)(^|_)(macs?|imei)($|_)")

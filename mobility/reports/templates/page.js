@@ -6,7 +6,7 @@ const drawn = plots.map(plot => Plotly.newPlot(plot, {...figureOf(plot), config}
 Promise.all(drawn).then(async () => {
   for (const plot of plots) {
     const figure = figureOf(plot), picture = new Image();
-    picture.src = await Plotly.toImage(figure, {format: "svg", width: 860, height: figure.layout.height});
+    picture.src = await Plotly.toImage(figure, {format: "svg", width: plot.closest(".pair") ? 450 : 940, height: figure.layout.height});
     picture.className = "printed";
     picture.alt = "";
     await picture.decode();

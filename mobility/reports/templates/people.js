@@ -6,7 +6,8 @@
   const filter = () => {
     const wanted = search.value.trim().toLowerCase();
     for (const row of rows) {
-      row.hidden = !row.textContent.toLowerCase().includes(wanted) || (doubtful.checked && !row.matches(".doubtful"));
+      const found = [...row.querySelectorAll("th, .name, .note")].some(part => part.textContent.toLowerCase().includes(wanted));
+      row.hidden = !found || (doubtful.checked && !row.matches(".doubtful"));
     }
     const count = rows.filter(row => !row.hidden).length;
     shown.value = count === rows.length ? "" : `${count} of ${rows.length} shown`;

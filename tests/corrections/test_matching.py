@@ -1,0 +1,44 @@
+import pandas as pd
+import pytest
+
+from mobility.corrections.matching import match_places
+
+
+def members(*places):
+    rows = [(number, *member) for number, hours in enumerate(places, 1) for member in hours.items()]
+    return pd.DataFrame(rows, columns=["place_id", "location_id", "hours"]).astype({"location_id": "str"})
+
+
+CASES = {
+    "more data": ({"a": 10, "b": 5}, [{"x": 900}, {"a": 80, "b": 70, "c": 20}], 2),
+    "split in two": ({"a": 30, "b": 70}, [{"a": 30}, {"b": 70}], 2),
+    "took in a small neighbour": ({"a": 90}, [{"a": 90, "b": 10}], 1),
+    "merged into a large neighbour": ({"b": 10}, [{"a": 90, "b": 10}], None),
+    "only a minor tower is left": ({"a": 90, "b": 10}, [{"b": 10}], None),
+    "shares its towers with another": ({"a": 20, "b": 60}, [{"a": 300, "b": 100}, {"a": 20, "b": 60}], 2),
+    "shares its only tower with another": ({"a": 20}, [{"a": 300}, {"a": 20}, {"a": 2}], 2),
+    "calls without a duration": ({"a": 0}, [{"b": 0}, {"a": 0}], 2),
+    "the next grid square": ({"43.7590,-72.3290": 9}, [{"43.7595,-72.3285": 9}], 1),
+    "a square beside its own": (
+        {"43.7590,-72.3290": 9},
+        [{"43.7595,-72.3290": 9}, {"43.7590,-72.3290": 30}],
+        2,
+    ),
+    "three squares away": ({"43.7590,-72.3290": 9}, [{"43.7605,-72.3290": 9}], None),
+    "across 180 degrees": ({"-16.8000,180.0000": 9}, [{"-16.8000,-179.9995": 9}], 1),
+    "the person is gone": ({"a": 1}, [], None),
+}
+
+
+@pytest.mark.parametrize(("earlier", "now", "place"), CASES.values(), ids=CASES)
+def test_finds_the_same_place_or_none(earlier, now, place):
+    assert match_places([earlier], members(*now), {}).get(0) == place
+
+
+def test_follows_renumbered_towers():
+    now = members({"5119.40332": 10, "5188.40332": 90})
+    assert match_places([{"5119.40332": 10}], now, {"5119.40332": "5188.40332"}) == {0: 1}
+
+
+def test_gives_a_place_to_the_closer_of_two():
+    assert match_places([{"a": 6, "b": 4}, {"a": 9}], members({"a": 9}), {}) == {1: 1}
