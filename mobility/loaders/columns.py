@@ -1,18 +1,21 @@
 """Which column plays which role, judged from the names and a sample of the rows."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
 
 from mobility.errors import MobilityError
 from mobility.loaders.files import NotATraceError
-from mobility.loaders.names import ROLES, fits, words
+from mobility.loaders.names import OWN_NAME, ROLES, fits, words
 from mobility.loaders.times import CLOCK, TimeStyle, join_date_and_clock, to_times
-from mobility.loaders.values import decoded, is_missing, is_text, matches, to_numbers, to_text
+from mobility.loaders.values import decoded, is_missing, matches, to_numbers, to_text
 
 _ANY_ORDER = TimeStyle(day_first=True), TimeStyle(day_first=False)
+_CLOCK_ONLY = rf"^(\S*(1899|1900|1904)\S*[T ])?{CLOCK}"  # spreadsheets put their day zero in front
+_TIME_OF_DAY = r":|\d{9}|(\D\d{3}){3}|^\d+[.,]\d*[1-9]$|[ T]\d\d?[.h-]\d\d([.-]\d\d)?$|T\d{4}"
+_VAGUE_PLACES = {("location",), ("loc",), ("place",), ("site",), ("station",)}
 
 Roles = dict[str, str]
 
@@ -26,9 +29,7 @@ def check_roles(columns: Mapping[str, str | None]) -> dict[str, str]:
 
 
 def same_name(wanted: str, names: list[str]) -> str | None:
-    return next(
-        (n for n in names if n == wanted), next((n for n in names if words(n) == words(wanted)), None)
-    )
+    return wanted if wanted in names else next((n for n in names if words(n) == words(wanted)), None)
 
 
 class _Matcher:
@@ -58,23 +59,18 @@ class _Matcher:
         if best:
             self.roles[role] = best[0]
 
-    def holding(self, kind: str, *roles: str) -> list[str]:
-        names = dict.fromkeys(name for role in roles for name in self.candidates(role))
-        return [name for name in names if _time_kind(self.values(name)) in (kind, "empty")]
+    def holding(self, kind: str, role: str) -> list[str]:
+        return [name for name in self.candidates(role) if _time_kind(self.values(name)) in (kind, "empty")]
+
+    def written_as_times(self) -> list[str]:
+        """Columns of any name that hold dates with times. Bare numbers could be anything."""
+        free = [name for name in self.sample.column_names if name not in self.roles.values()]
+        timed = [name for name in free if _time_kind(self.values(name)[:100]) == "moment"]
+        return [name for name in timed if matches(to_text(self.values(name)[:100]), ":").any()]
 
     def settle_times(self) -> None:
         if not self.roles.keys() & {"time", "start"}:
-            starts, times = self.holding("moment", "start"), self.holding("moment", "time")
-            preferences = [
-                ("start", starts if not times or self.holding("moment", "end") else []),
-                ("time", times or self.holding("moment", "date")),
-                ("start", self.holding("clock", "start")),
-                ("time", self.holding("clock", "time")),
-                # These will be refused, with the reason.
-                ("time", (self.candidates("time") or self.candidates("date"))[:1]),
-                ("start", self.candidates("start")[:1]),
-            ]
-            self.settle(*next((choice for choice in preferences if choice[1]), ("time", [])))
+            self.settle(*next((choice for choice in self.time_choices() if choice[1]), ("time", [])))
         first = self.roles.get("start", self.roles.get("time"))
         kind = "clock" if first and _time_kind(self.values(first)) == "clock" else "moment"
         self.settle("end", self.holding(kind, "end"))
@@ -83,32 +79,56 @@ class _Matcher:
         self.settle("utc_offset")
         self.settle("end_utc_offset")
 
+    def time_choices(self) -> Iterator[tuple[str, list[str]]]:
+        """Candidates for the first time of a row, the most convincing first."""
+        starts = self.holding("moment", "start")
+        yield "start", starts if starts and self.holding("moment", "end") else []
+        yield "time", self.holding("moment", "time")
+        yield "start", starts
+        yield "time", self.holding("moment", "date")
+        yield "start", self.holding("clock", "start")
+        yield "time", self.holding("clock", "time")
+        yield "time", self.written_as_times()
+        # These will be refused, with the reason.
+        yield "time", (self.candidates("time") or self.candidates("date"))[:1]
+        yield "start", self.candidates("start")[:1]
+
     def settle_places(self) -> None:
         for role in ("lat", "lon", "cell"):
             self.settle(role)
         if "cell" in self.roles:
-            self.settle(
-                "area", [name for name in self.candidates("area") if _is_code(name, self.values(name))]
-            )
+            self.settle("area", list(filter(self.is_area_code, self.candidates("area"))))
         if "lat" not in self.roles:
             self.settle("point")
-        # `location` or `site` beside a cell id is most often its label.
-        ids = self.candidates("location_id")
-        self.settle(
-            "location_id", [n for n in ids if "cell" not in self.roles or words(n)[-1].endswith("id")]
-        )
+        self.settle("location_id", list(filter(self.is_location_id, self.candidates("location_id"))))
         if "area" in self.roles:
             self.settle("mcc")
             self.settle("mnc")
-        elif "cell" in self.roles and "location_id" not in self.roles:
-            self.roles["location_id"] = self.roles.pop("cell")
+        elif "cell" in self.roles:
+            self.roles.setdefault("location_id", self.roles.pop("cell"))
+
+    def is_area_code(self, name: str) -> bool:
+        """A column called `area` may as well hold the name of a district."""
+        values = self.values(name)
+        return words(name) != ("area",) or np.isnan(to_numbers(to_text(values))).sum() <= len(values) / 2
+
+    def is_location_id(self, name: str) -> bool:
+        """Beside a cell or coordinates, a column such as `site` or `place` may be a mere label."""
+        if "cell" in self.roles:
+            own_name = fits(name)["location_id"] == OWN_NAME
+            return own_name or ("area" not in self.roles and words(name)[-1].endswith("id"))
+        if "lat" in self.roles and words(name) in _VAGUE_PLACES:
+            return _distinct(self.sample, name, self.roles["lat"]) <= 1.5 * _distinct(self.sample, name)
+        return True
 
     def settle_person(self, one_file: pa.Table) -> None:
         self.settle("user_id")
         name = same_name("id", self.sample.column_names)
-        if "user_id" in self.roles or "user_id" in self.chosen or not name or name in self.roles.values():
+        time = self.roles.get("start", self.roles.get("time"))
+        if "user_id" in self.roles | dict(self.chosen) or not name or not time or name in self.roles.values():
             return
-        if len(one_file[name].unique()) <= len(one_file) / 2:  # otherwise it numbers the rows
+        # The id of a row, unlike that of a person, never comes back at another time.
+        if _distinct(one_file, name, time) > 1.02 * _distinct(one_file, name):
             self.roles["user_id"] = name
 
     def missing(self, what: str, option: str) -> NotATraceError:
@@ -178,25 +198,16 @@ def _time_kind(values: pa.Array) -> str:
     """What most of the values are: a `moment`, a `date`, a `clock` time, or `other`."""
     if not len(values):
         return "empty"
-    if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
+    if pa.types.is_nested(values.type) or values.type in (pa.binary(), pa.large_binary()):
         return "other"
     readable = np.logical_or(*(to_times(values, style).valid for style in _ANY_ORDER))
-    text = to_text(values)
     if readable.mean() < 0.5:
-        return (
-            "clock" if matches(text, rf"^(\S*(1899|1900|1904)\S*[T ])?{CLOCK}\D*").mean() >= 0.5 else "other"
-        )
-    timed = matches(
-        text.filter(readable),
-        r":|\d{9}|(\D\d{3}){3}|^\d+[.,]\d*[1-9]$|[ T]\d\d?[.h-]\d\d([.-]\d\d)?$|T\d{4}",
+        return "clock" if matches(to_text(values), _CLOCK_ONLY).mean() >= 0.5 else "other"
+    timed = (
+        pa.types.is_timestamp(values.type) or matches(to_text(values.filter(readable)), _TIME_OF_DAY).any()
     )
-    return "moment" if timed.any() else "date"
+    return "moment" if timed else "date"
 
 
-def _is_code(name: str, values: pa.Array) -> bool:
-    """A column called `area` may as well hold the name of a district."""
-    return (
-        words(name) != ("area",)
-        or not is_text(values)
-        or np.isnan(to_numbers(values)).sum() <= len(values) / 2
-    )
+def _distinct(table: pa.Table, *names: str) -> int:
+    return len(set(zip(*(table[name].to_pylist() for name in names), strict=True)))

@@ -122,7 +122,7 @@ def _add_places(result: Converted, columns: Columns, layout: Layout, towers: Tow
         named = locations is not None and flags(result.columns["location_id"].is_valid())
         result.rejected[fault] = rows & np.logical_not(named)
         result.repaired[f"{fault}, so only the location id is kept"] = rows & named
-    if lat is not None:
+    if lat is not None and not np.isnan(lat).all():
         result.columns |= {"lat": pa.array(lat, from_pandas=True), "lon": pa.array(lon, from_pandas=True)}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
-from typing import Self
+from typing import Self, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mobility.loaders.files import MB, NotATraceError, find_encoding, open_text, read_lines
-from mobility.loaders.header import SEARCHED_ROWS, find_header
+from mobility.loaders.header import SEARCHED_ROWS, find_header, has_known_names
 from mobility.loaders.table import Batch, Table
 from mobility.loaders.values import flags
 
@@ -46,7 +46,7 @@ class DelimitedTable(Table):
         splits = {mark: _split_each(lines, mark) for mark in "\t;,|" if mark == "\t" or mark in top}
         if not any(_regularity(rows)[0] for rows in splits.values()) and path.suffix.lower() != ".csv":
             splits[" "] = _split_each(lines, " ")
-        separator = max(splits, key=lambda separator: _regularity(splits[separator]))
+        separator = max(splits, key=lambda mark: (has_known_names(splits[mark]), _regularity(splits[mark])))
         rows = splits[separator]
         if not any(cell.strip() for row in rows for cell in row):
             raise NotATraceError(f"{path.name} is empty.")
@@ -66,24 +66,30 @@ class DelimitedTable(Table):
         with open_text(self.path, self.encoding) as stream:
             for _ in range(self.lines_above):
                 stream.readline(MB)
-            while text := read_lines(self.path, stream, block_size):
-                if '"' in text and text.count('"') % 2:  # the block ends inside a quoted value
-                    for _ in range(_MAX_LINES_IN_A_VALUE):
-                        text += (more := stream.readline(MB))
-                        if more.count('"') % 2:
-                            break
-                ended = text.endswith("\n")
-                numbers = range(line, line + text.count("\n") + (not ended))
+            while text := self._read_block(stream, block_size):
+                numbers = range(line, line + text.count("\n") + (text[-1] != "\n"))
                 line = numbers.stop
                 if text.isspace():
                     continue
                 batch = self._split_regular(text, wanted, numbers) or self._split_any(
-                    text, wanted, numbers.start
+                    text, wanted, numbers[0]
                 )
-                may_be_cut = columns and not ended and self.width == len(self.names) and text[-1] != '"'
-                if may_be_cut and self.names[-1] in wanted and _ends_short(batch.values[self.names[-1]]):
-                    batch = Batch(batch.values[:-1], batch.numbers[:-1], [*batch.broken, batch.numbers[-1]])
+                if columns and numbers[-1] in batch.numbers[-1:] and self._is_cut(text, batch.values):
+                    batch = Batch(batch.values[:-1], batch.numbers[:-1], [*batch.broken, numbers[-1]])
                 yield batch
+
+    def _read_block(self, stream: TextIO, size: int) -> str:
+        text = read_lines(self.path, stream, size)
+        if '"' in text and text.count('"') % 2:  # it ends inside a quoted value
+            for _ in range(_MAX_LINES_IN_A_VALUE):
+                text += (more := stream.readline(MB))
+                if more.count('"') % 2:
+                    break
+        return text
+
+    def _is_cut(self, text: str, values: pa.Table) -> bool:
+        closed = text[-1] in '\n"' or (text[-1] == self.separator and self.width > len(self.names))
+        return not closed and self.names[-1] in values.column_names and _ends_short(values[self.names[-1]])
 
     def _split_regular(self, text: str, wanted: list[str], numbers: range) -> Batch | None:
         odd_quotes = '"' in text and (f'{self.separator} "' in text or text.count('"') % 2)

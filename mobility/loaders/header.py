@@ -26,12 +26,20 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[list[str], int]:
     usual = max(Counter(filter(None, filled)).items(), key=lambda item: (item[1], item[0]))[0]
     # An exported index has no name, so a header may be one short.
     first = next(n for n, row in enumerate(rows) if filled[n] and filled[n] + (not row[0]) >= usual)
-    known = [sum(map(is_known, set(row))) for row in rows[: first + 8]]
+    known = list(map(_known, rows[: first + 8]))
     position = known.index(max(known)) if max(known) >= 2 else first
     width = max(len(_trimmed(row)) for row in rows[position : position + 2])
     if _is_data(rows[position]):
         return distinct([""] * width), position
     return distinct(_trimmed(rows[position])), position + 1
+
+
+def has_known_names(rows: Sequence[Sequence[str]]) -> bool:
+    return any(_known(row) >= 2 for row in rows[:10])
+
+
+def _known(row: Sequence[str]) -> int:
+    return sum(is_known(cell.strip()) for cell in set(row))
 
 
 def _trimmed(row: list[str]) -> list[str]:

@@ -14,9 +14,9 @@ _NAMES = {
     "time": "timestamp datetime time | ts t trackedat recordedat createdat eventtime localtime unixtime "
     "epoch unix timestampms when datum zeit zeitstempel fecha fechahora horodatage hora heure uhrzeit",
     "date": "date | day datum fecha",
-    "start": "starttime startedat | start begin from arrival arrivaltime arrived starttimestamp "
+    "start": "starttime startedat | start begin arrival arrivaltime arrived starttimestamp "
     "startdatetime startdate startts begintime entrytime",
-    "end": "endtime finishedat | end finish to until departure departuretime departed endedat endtimestamp "
+    "end": "endtime finishedat | end finish until departure departuretime departed endedat endtimestamp "
     "enddatetime enddate endts stoptime exittime leavingdatetime",
     "utc_offset": "utcoffset | tzoffset timezoneoffset gmtoffset",
     "end_utc_offset": "| endutcoffset",
@@ -32,6 +32,7 @@ _NAMES = {
     "point": "| geom geometry point wkt center",
 }
 ROLES = tuple(_NAMES)
+ENDING, USUAL_NAME, OWN_NAME = 1, 2, 3  # how well a name fits a role
 _TELLING = {role: set(names.partition("|")[0].split()) for role, names in _NAMES.items()}
 _USUAL = {role: set(names.replace("|", " ").split()) for role, names in _NAMES.items()}
 _QUALIFIERS = {"utc", "gmt", "local", "deg", "degrees", "dd", "wgs84", "ms", "s", "hash", "hashed", "iso"}
@@ -46,18 +47,18 @@ def words(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def fits(name: str) -> dict[str, int]:
-    """The roles that a name suggests: 3 for the role's own name, 2 for a usual one, 1 for an ending."""
+    """The roles that a column name suggests, and how well it fits each."""
     whole = "".join(words(name))
     core = [word for word in words(re.sub(r"[(\[].*", "", name)) if word not in _QUALIFIERS]
     usual = {
-        role: 3 if whole == role.replace("_", "") else 2
+        role: OWN_NAME if whole == role.replace("_", "") else USUAL_NAME
         for role, names in _USUAL.items()
         if {whole, "".join(core)} & names
     }
     if usual or _SOMEBODY_ELSE.intersection(core):
         return usual
     for start in range(1, len(core)):  # the longest ending wins: `call_end_time` is an end
-        if found := {role: 1 for role, names in _TELLING.items() if "".join(core[start:]) in names}:
+        if found := {role: ENDING for role, names in _TELLING.items() if "".join(core[start:]) in names}:
             return found
     return {}
 

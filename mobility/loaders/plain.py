@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from mobility.errors import MobilityError
 from mobility.loaders.files import reading
 from mobility.loaders.formats import open_table
-from mobility.loaders.names import fits
+from mobility.loaders.names import OWN_NAME, fits
 from mobility.loaders.table import SAMPLE_ROWS
 from mobility.loaders.values import blank, flags, is_missing, is_text, matches, to_numbers, to_text
 
@@ -66,7 +66,7 @@ def read_table(path: str | os.PathLike[str], *, text: bool | Collection[str] = F
 
 
 def _names_an_id(name: str) -> bool:
-    return any(fits(name).get(role) == 3 for role in ("user_id", "location_id"))
+    return any(fits(name).get(role) == OWN_NAME for role in ("user_id", "location_id"))
 
 
 def _as_written(values: pa.Array) -> pd.Series:

@@ -71,7 +71,7 @@ class Study:
         log = numbers(value)
         if log.shape[1] == 2:
             return log
-        if field == "locs" and value.size:
+        if field == "locs" and value.size > 1:
             raise MobilityError(
                 f"In {self.name}, expected {self.variable.name}({index}).locs to be n×2 numbers, a time "
                 f"and a tower; found {'×'.join(map(str, value.shape))} of {value.dtype.name}."

@@ -12,7 +12,7 @@ from mobility.loaders.convert import convert
 from mobility.loaders.files import reading
 from mobility.loaders.layout import Layout
 from mobility.loaders.overlap import find_crowd
-from mobility.loaders.table import Batch, Table
+from mobility.loaders.table import Batch, Table, remark
 from mobility.loaders.towers import Towers
 from mobility.rows import ROW_SCHEMA, Chunk
 
@@ -73,16 +73,16 @@ class TableSource:
         chunk = Chunk(converted.table())
         if broken := [(trace.table, line) for trace, batch in pieces for line in batch.broken]:
             chunk.rejected[BROKEN] = len(broken)
-            chunk.remarks.append(_remark(*broken[0], f"{BROKEN}; left out", len(broken)))
+            chunk.remarks.append(remark(*broken[0], f"{BROKEN}; left out", len(broken)))
         kept = np.ones(sum(lengths), bool)
         for reason, rows in converted.rejected.items():
             if (rows := rows & kept).any():
                 chunk.rejected[reason] = int(rows.sum())
-                chunk.remarks.append(_remark(*_first(pieces, rows), f"{reason}; left out", rows.sum()))
+                chunk.remarks.append(remark(*_first(pieces, rows), f"{reason}; left out", rows.sum()))
                 kept &= ~rows
         for repair, rows in converted.repaired.items():
             if (rows := rows & kept).any():
-                chunk.remarks.append(_remark(*_first(pieces, rows), repair, rows.sum()))
+                chunk.remarks.append(remark(*_first(pieces, rows), repair, rows.sum()))
         unseen = {trace.person for trace, batch in pieces if not len(batch.values)}
         if not kept.all():
             people = chunk.rows["user_id"].chunk(0)
@@ -127,11 +127,6 @@ def _first(pieces: Sequence[Piece], rows: np.ndarray) -> tuple[Table, int]:
     piece = int(np.searchsorted(ends, rows.argmax(), side="right"))
     trace, batch = pieces[piece]
     return trace.table, batch.numbers[rows.argmax() - ends[piece]]
-
-
-def _remark(table: Table, number: int, what: str, count: int) -> str:
-    more = f" (and {count - 1:,} more like it)" if count > 1 else ""
-    return f"{table.name}, {table.unit} {number}: {what}{more}."
 
 
 def _refuse_crowd(rows: pa.Table, table: Table) -> None:

@@ -85,7 +85,7 @@ class WholeTable(Table):
 
 
 @dataclass
-class FrameTable(WholeTable):
+class FrameTable(Table):
     frame: pd.DataFrame
 
     format = "DataFrame"
@@ -95,21 +95,33 @@ class FrameTable(WholeTable):
     def size(self) -> int:
         return self.frame.size * 8
 
-    def load(self) -> pa.Table:
-        frame: Any = self.frame
-        if getattr(type(frame), "crs", None) and getattr(frame, "crs", None):  # a GeoDataFrame
-            frame = frame.to_crs(4326)
-        columns = [(str(name), column) for name, column in frame.items()]
-        for level, name in enumerate(frame.index.names):
-            index = frame.index.get_level_values(level)
-            if name not in frame.columns and (name is not None or isinstance(index, pd.DatetimeIndex)):
-                columns.append((str(name or "datetime"), index))
-        return pa.table([to_array(values) for _, values in columns], distinct([name for name, _ in columns]))
+    def head(self, count: int) -> pa.Table:
+        return _from_frame(self.frame.iloc[:count], None)
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
+        for start in range(0, len(self.frame), BATCH_ROWS):
+            values = _from_frame(self.frame.iloc[start : start + BATCH_ROWS], columns)
+            yield Batch(values, range(start + 1, start + 1 + len(values)))
+
+
+def _from_frame(frame: pd.DataFrame, wanted: Sequence[str] | None) -> pa.Table:
+    found = [(str(name), column) for name, column in frame.items()]
+    for level, name in enumerate(frame.index.names):
+        index = frame.index.get_level_values(level)
+        if name not in frame.columns and (name is not None or isinstance(index, pd.DatetimeIndex)):
+            found.append((str(name or "index"), index))
+    columns = dict(zip(distinct([name for name, _ in found]), (values for _, values in found), strict=True))
+    return pa.table({name: to_array(columns[name]) for name in wanted or columns})
 
 
 def to_array(values: Any) -> pa.Array:
     """Python values as one column. What Arrow would refuse or alter, such as mixed offsets, becomes text."""
-    if isinstance(values, list) or values.dtype == object or values.dtype.name == "geometry":
+    if not isinstance(values, list) and values.dtype.name == "geometry":
+        import shapely  # comes with GeoPandas, whose column this is
+
+        shapes = values.array.to_crs(4326) if values.array.crs else values.array
+        values = shapely.to_wkb(shapes, output_dimension=2, byte_order=1)
+    if isinstance(values, list) or values.dtype == object:
         kind = pd.api.types.infer_dtype(values, skipna=True)
         if kind not in ("string", "bytes", "integer", "floating", "mixed-integer-float"):
             return _to_text(values)
@@ -132,6 +144,12 @@ def distinct(names: Sequence[str]) -> list[str]:
             name = f"{name} ({position})"
         result[name] = None
     return list(result)
+
+
+def remark(table: Table, number: int, what: str, count: int) -> str:
+    """A note for the user about `count` rows, naming the first."""
+    more = f" (and {count - 1:,} more like it)" if count > 1 else ""
+    return f"{table.name}, {table.unit} {number}: {what}{more}."
 
 
 def by_role(values: pa.Table, roles: Mapping[str, str]) -> dict[str, pa.Array]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
+from mobility.cleaning.zones import check_zone, offsets_at
 from mobility.errors import MobilityError
 from mobility.loaders.values import blank, decoded, encode, flags, is_text, matches, to_numbers, to_text
 
@@ -131,8 +132,6 @@ def _from_timestamps(values: pa.Array) -> Times:
         return times
     if values.type.tz.upper().removeprefix("ETC/") in ("UTC", "+00:00", "Z", "GMT"):
         return times.zoneless_as_utc()
-    from mobility.cleaning.zones import check_zone, offsets_at
-
     offset = offsets_at(times.seconds, check_zone(values.type.tz))
     return Times(times.seconds + offset, times.valid, offset.astype(float))
 

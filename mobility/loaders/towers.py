@@ -1,6 +1,6 @@
 """Tower positions from a plain table or an OpenCelliD export, joined to a trace by id."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from mobility.loaders.columns import match_towers
 from mobility.loaders.files import reading
 from mobility.loaders.header import RADIOS
 from mobility.loaders.locations import Locations, is_dotted, to_locations, to_positions
-from mobility.loaders.table import SAMPLE_ROWS, Table, by_role
+from mobility.loaders.table import SAMPLE_ROWS, Table, by_role, remark
 from mobility.loaders.values import blank, encode, flags
 
 SAME_SITE_M = 3000  # how far the rows for one id may lie from their centre
@@ -22,27 +22,21 @@ _OPENCELLID = ["radio", "mcc", "net", "area", "cell", "unit", "lon", "lat"]
 @dataclass
 class Towers:
     name: str
-    keys: pa.Table  # a column for each way in which the table can be joined, the most exact first
+    keys: pa.Table  # a column for each way of joining: see `_keys`
+    has_areas: bool
     lat: np.ndarray
     lon: np.ndarray
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[str]
 
     def locate(self, locations: Locations) -> tuple[np.ndarray, np.ndarray]:
         """The position of each location; NaN if it is not listed, or is listed at sites far apart."""
         wanted = _keys(locations)
-        shared = [kind for kind in self.keys.column_names if kind in wanted]
-        # Ids without an area can only be compared with the other side's cells.
-        kind = next((kind for kind in shared if kind != "cell"), None)
-        if kind == "id" and ("cell" in wanted) != ("cell" in self.keys.column_names):
-            by_id, by_cell = self._find(wanted["id"], "id"), self._find(*self._cells(wanted))
-            return _first_known(by_id, by_cell)
-        found = self._find(wanted[kind or "id"], kind or "id")
-        if kind == "id" and np.isnan(found[0]).any():  # a spreadsheet may have dropped leading zeros
-            return _first_known(found, self._find(wanted["bare"], "bare"))
-        return found
-
-    def _cells(self, wanted: dict[str, pa.Array]) -> tuple[pa.Array, str]:
-        return (wanted["cell"], "bare") if "cell" in wanted else (wanted["bare"], "cell")
+        if "network" in wanted and "network" in self.keys.column_names:
+            return self._find(wanted["network"], "network")
+        lat, lon = self._find(wanted["id"], "id")
+        if np.isnan(lat).any() and not (self.has_areas and locations.area is not None):
+            lat, lon = np.where(np.isnan(lat), self._find(wanted["loose"], "loose"), (lat, lon))
+        return lat, lon
 
     def _find(self, wanted: pa.Array, kind: str) -> tuple[np.ndarray, np.ndarray]:
         codes, distinct = encode(wanted)
@@ -57,47 +51,39 @@ class Towers:
         return centre_lat[codes], centre_lon[codes]
 
 
-def _first_known(*positions: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    lat, lon = np.where(np.isnan(positions[0][0]), positions[1], positions[0])
-    return lat, lon
-
-
 def _keys(locations: Locations) -> dict[str, pa.Array]:
+    """`loose` serves where only one side has areas, or a spreadsheet has dropped leading zeros."""
     ids = blank(locations.ids, locations.mangled())
-    keys = {} if locations.network is None else {"network": locations.qualified()}
-    keys |= {"id": ids, "bare": pc.utf8_ltrim(pc.utf8_lower(ids), "0")}
-    return keys if locations.cell is None else keys | {"cell": locations.cell.cast(pa.string())}
+    bare = (
+        pc.utf8_ltrim(pc.utf8_lower(ids), "0") if locations.cell is None else locations.cell.cast(pa.string())
+    )
+    return {"id": ids, "loose": bare} | (
+        {} if locations.network is None else {"network": locations.qualified()}
+    )
 
 
 def load_towers(table: Table, *, id_name: str | None, dotted: bool) -> Towers:
     """`id_name` and `dotted` describe the trace's ids, which help to recognise the table's."""
+    keys, positions, unusable = [], [], []
     with reading(table.name):
         sample = table.head(SAMPLE_ROWS)
         roles = _headerless_opencellid(sample) or match_towers(table.name, sample, id_name)
-        if "location_id" in roles and "cell" in roles and id_name is None:
-            del roles["location_id"]
-        if "location_id" in roles:
-            dotted = dotted or is_dotted(sample[roles["location_id"]].combine_chunks())
-        keys, positions, unusable = [], [], []
+        if "area" in roles and (dotted or id_name is None):
+            roles.pop("location_id", None)
+        dotted = "location_id" in roles and (dotted or is_dotted(by_role(sample, roles)["location_id"]))
         for batch in table.batches(list(dict.fromkeys(roles.values()))):
             columns = by_role(batch.values, roles)
-            locations, found = (
-                to_locations(columns, dotted=dotted and "cell" not in roles),
-                to_positions(columns),
-            )
-            assert locations and found
+            locations, found = to_locations(columns, dotted=dotted), to_positions(columns)
+            assert locations and found  # their columns were matched
             usable = ~np.isnan(found[0]) & flags(locations.ids.is_valid())[locations.codes]
             keys.append(pa.table(_keys(locations)).take(locations.codes[usable]))
             positions.append(np.stack(found[:2])[:, usable])
             unusable += batch.broken + [batch.numbers[row] for row in np.flatnonzero(~usable).tolist()]
     if not sum(map(len, keys)):
         raise MobilityError(f"{table.name} gives no tower a valid latitude and longitude.")
-    towers = Towers(table.name, pa.concat_tables(keys), *np.concatenate(positions, axis=1))
-    if unusable:
-        towers.remarks.append(
-            f"{table.name}, {table.unit} {min(unusable)}: no id or position ({len(unusable):,} in all)."
-        )
-    return towers
+    lat, lon = np.concatenate(positions, axis=1)
+    remarks = [remark(table, min(unusable), "no id or no position", len(unusable))] if unusable else []
+    return Towers(table.name, pa.concat_tables(keys), dotted or "area" in roles, lat, lon, remarks)
 
 
 def _headerless_opencellid(sample: pa.Table) -> dict[str, str] | None:

@@ -76,6 +76,16 @@ def test_trackintel_stops_with_points_and_an_index(load):
     }
 
 
+def test_the_only_column_of_times_is_the_time_whatever_its_name(load):
+    trace = pd.DataFrame({"from": [4155551234] * 2, "seen": TIMES, "tower": "a"})
+    assert load(trace).columns == {"time": "seen", "location_id": "tower"}
+
+
+def test_a_label_beside_coordinates_is_not_a_location_id(load):
+    assert "location_id" not in load(frame("time", "lat", "lon").assign(location="Boston")).columns
+    assert "location_id" in load(frame("time", "lat", "lon").assign(location=["a", "b"])).columns
+
+
 def test_a_time_index_is_the_time(load):
     trace = pd.DataFrame({"tower": ["a", "b"]}, index=pd.to_datetime(TIMES))
     assert load(trace).rows["time"] == ["2024-03-01 08:00:00", "2024-03-01 09:00:00"]

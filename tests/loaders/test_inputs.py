@@ -106,6 +106,12 @@ def test_one_person_in_distant_places_at_once_means_a_missed_column(load, other_
     assert set(load(pair, columns={"user_id": ""}).rows["user_id"]) == {"DataFrame"}
 
 
+def test_people_sampled_at_the_same_hours_mean_a_missed_column(load):
+    hours = pd.date_range("2024-03-01", periods=12, freq="h")
+    with pytest.raises(MobilityError, match="distant places at once"):
+        load(pd.DataFrame({"time": hours.repeat(2), "lat": [42.0, 42.05] * 12, "lon": -71.0}))
+
+
 def test_different_towers_at_once_mean_a_missed_column(load):
     hours = pd.date_range("2024-03-01", periods=12, freq="h")
     with pytest.raises(MobilityError, match="distant places at once"):
