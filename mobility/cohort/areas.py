@@ -12,29 +12,30 @@ import pandas as pd
 import pyarrow as pa
 
 from mobility.arrays import rank_within
+from mobility.cohort.numbering import is_private
 from mobility.geo import EARTH_RADIUS_M, degrees, unit_vectors
 
 BLOCK_M = 100
 NEAR_M = 300
-LIKENESS = 0.5  # the cosine between two anchors' use of sites
+LIKENESS = 0.3  # the cosine between two anchors' use of sites
 SITES_OF_AN_ANCHOR = 6
 WELL_POSITIONED = 0.9  # with fewer positions, two people could know one tower by its block and by its id
 
 
 @dataclass(frozen=True)
 class Areas:
-    """Areas count from 0, the one with the most people first."""
+    """Areas count from 0, the one with the most residents and workers first."""
 
     count: int
     anchors: np.ndarray  # sorted
     area_of_anchor: np.ndarray
-    towers_by_position: bool
+    ids_by_position: bool
 
     def of(self, places: pa.Table) -> np.ndarray:
         """The area of each place, given the row of its busiest site; -1 if it is not shared."""
         if not self.count:
             return np.full(len(places), -1)
-        key, _ = _site_keys(places, self.towers_by_position)
+        key, _ = _site_keys(places, self.ids_by_position)
         row = np.searchsorted(self.anchors[:-1], key)
         return np.where(self.anchors[row] == key, self.area_of_anchor[row], -1)
 
@@ -42,9 +43,11 @@ class Areas:
 def find_areas(sites: pa.Table) -> tuple[Areas, pd.DataFrame]:
     """The areas that at least two people use, and for each its leading `location_id`, `lat` and `lon`."""
     person, leads, share, lat = (sites[name].to_numpy() for name in ("person", "leads", "share", "lat"))
-    towers = sites["is_tower"].to_numpy()
-    by_position = bool(np.isfinite(lat[towers]).sum() >= WELL_POSITIONED * towers.sum())
+    private, by_id = is_private(sites["counted_to"].to_numpy()), sites["by_id"].to_numpy()
+    by_position = bool(private or np.isfinite(lat[by_id]).sum() >= WELL_POSITIONED * by_id.sum())
     key, position = _site_keys(sites, by_position)
+    if private:
+        key = np.where(key < 0, -1 - person, key)
     site, keys = pd.factorize(key, sort=True)
     anchor, count = site[leads], len(keys)
 
@@ -62,7 +65,10 @@ def find_areas(sites: pa.Table) -> tuple[Areas, pd.DataFrame]:
     leader = _leaders(links, np.argsort(by_popularity))
 
     people = np.bincount(pd.unique(person[leads] * count + leader[anchor]) % max(count, 1), minlength=count)
-    leaders = by_popularity[np.argsort(-people[by_popularity], kind="stable")][: np.sum(people > 1)]
+    is_main = sites["is_home"].to_numpy()[leads] | sites["is_work"].to_numpy()[leads]
+    settled = np.bincount(leader[anchor[is_main]], minlength=count)
+    leaders = by_popularity[people[by_popularity] > 1]
+    leaders = leaders[np.lexsort((-people[leaders], -settled[leaders]))]
     area = np.full(count, -1)
     area[leaders] = np.arange(len(leaders))
     area = area[leader]
@@ -72,11 +78,11 @@ def find_areas(sites: pa.Table) -> tuple[Areas, pd.DataFrame]:
     return Areas(len(leaders), keys[shared], area[shared], by_position), pd.DataFrame(described)
 
 
-def _site_keys(sites: pa.Table, towers_by_position: bool) -> tuple[np.ndarray, np.ndarray]:
+def _site_keys(sites: pa.Table, ids_by_position: bool) -> tuple[np.ndarray, np.ndarray]:
     """A number for each site, negative for an id; and its position as a unit vector, or 0."""
     position = np.nan_to_num(unit_vectors(sites["lat"].to_numpy(), sites["lon"].to_numpy()))
     x, y, z = ((position + 1) * (EARTH_RADIUS_M / BLOCK_M)).astype(np.int64).T
-    by_block = position.any(axis=1) & (towers_by_position | ~sites["is_tower"].to_numpy())
+    by_block = position.any(axis=1) & (ids_by_position | ~sites["by_id"].to_numpy())
     return np.where(by_block, x << 40 | y << 20 | z, sites["id_hash"].to_numpy() | -(1 << 63)), position
 
 

@@ -9,38 +9,47 @@ from mobility.cleaning.spells import Observed
 from mobility.clustering import Clusterer, KChoice
 
 TOP_TOWERS = 6
-MOST_CLUSTERS = 8
+MOST_CLUSTERS = 6
+STEPS_ACROSS = 20
 
 
-def top_towers(observed: Observed) -> pa.Table:
-    """Each person's towers with the most records. A renumbered one stands under its most frequent id."""
-    names, locations = observed.names, observed.locations
-    name = np.flatnonzero(observed.ids["cell"].is_valid().to_numpy()[names.code])
-    name = name[observed.ids["area"].is_valid().to_numpy()[names.code[name]]]
-    if len(name):
-        records = np.bincount(observed.spells.name, minlength=len(names.code))
-        usual = np.full(len(locations.person), -1)
-        name = name[np.argsort(records[name], kind="stable")]
-        usual[names.location[name]] = name
-        name = usual[usual >= 0]
-    location = names.location[name]
-    rank = rank_within(locations.person[location], locations.spells[location]) + 1
-    top = rank <= TOP_TOWERS
-    towers = observed.ids.select(["area", "cell"]).take(names.code[name[top]])
-    return towers.append_column("person", [locations.person[location[top]]]).append_column(
-        "rank", [rank[top]]
+def top_towers(observed: Observed, chosen: np.ndarray) -> pa.Table:
+    """The chosen people's towers with the most records. A renumbered one has its most frequent id."""
+    names, locations, plane = observed.names, observed.locations, observed.ids.select(["area", "cell"])
+    on_plane = plane["area"].is_valid().to_numpy() & plane["cell"].is_valid().to_numpy()
+    name = np.flatnonzero(chosen[locations.person][names.location] & on_plane[names.code])
+    name = name[np.argsort(-np.bincount(observed.spells.name)[name], kind="stable")]
+    location, usual = np.unique(names.location[name], return_index=True)
+    person = locations.person[location]
+    rank = rank_within(person, locations.spells[location]) + 1
+    towers = (
+        plane.take(names.code[name[usual]]).append_column("person", [person]).append_column("rank", [rank])
     )
+    return towers.filter(rank <= TOP_TOWERS)
 
 
 def classic_plot(towers: pa.Table) -> tuple[pd.DataFrame, dict[str, KChoice | None]]:
     """A row per tower for each of top 1 to top 6, and how each K was chosen."""
     rank = towers["rank"].to_numpy()
     points = np.column_stack([towers[name].to_numpy() for name in ("area", "cell")])
+    strays = _outliers(points)
     rows, choices = [np.empty((0, 5), np.int64)], {}
     for top in range(1, TOP_TOWERS + 1 if len(towers) else 0):
-        distinct, people = np.unique(points[rank <= top], axis=0, return_counts=True)
-        fitted = Clusterer(criterion="silhouette", max_clusters=MOST_CLUSTERS, n_init=2)
-        cluster = fitted.fit_predict(distinct, sample_weight=people)
-        rows.append(np.column_stack([np.full(len(people), top), distinct, people, cluster + (cluster >= 0)]))
-        choices[f"top {top}"] = fitted.choice_
+        distinct, first, people = np.unique(
+            points[rank <= top], return_index=True, return_counts=True, axis=0
+        )
+        kept, cluster = ~strays[rank <= top][first], np.full(len(people), -1)
+        if kept.any():
+            model = Clusterer(criterion="silhouette", max_clusters=MOST_CLUSTERS, n_init=2, outliers=False)
+            cluster[kept] = model.fit_predict(distinct[kept], sample_weight=people[kept]) + 1
+            choices[f"top {top}"] = model.choice_
+        rows.append(np.column_stack([np.full(len(people), top), distinct, people, cluster]))
     return pd.DataFrame(np.vstack(rows), columns=["top", "area", "cell", "people", "cluster"]), choices
+
+
+def _outliers(points: np.ndarray) -> np.ndarray:
+    """Judged once for all six plots, and coarsely: beside many equal ids, a near neighbour would look far."""
+    if not len(points):
+        return np.zeros(0, bool)
+    step = max(np.ptp(points, axis=0).max(), 1) / STEPS_ACROSS
+    return Clusterer(1, outliers=True).fit_predict((points / step).round()) < 0

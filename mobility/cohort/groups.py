@@ -1,7 +1,7 @@
 """The tables of groups of people, from the batches' tallies. docs/cohort.md describes every column."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -14,22 +14,19 @@ from mobility.cohort.names import area_labels, area_names
 from mobility.cohort.segments import GRAIN
 
 ATTRIBUTES = ("my_affil", "my_group", "my_office")
-MOST_FLOWS = 2000
+AREAS_WITH_FLOWS = 50
 AREAS_OF_A_SEGMENT, AREAS_IN_A_LABEL = 8, 3
 WORTH_NAMING = 0.4  # of the weight of a segment's top area
+MIXED = 0.2  # a segment is mixed if none of its top areas has this share of its people
 
 
-def group_tables(
-    tallies: Sequence[Tally], leaders: pd.DataFrame, attributes: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
-    commutes = _added([tally.commutes for tally in tallies], keys=2)
-    areas = _areas(tallies, commutes, leaders)
-    sizes = _added([tally.segments for tally in tallies], keys=1)
-    segments, segment_areas = _segments(sizes, _added([tally.terms for tally in tallies], keys=2), areas)
+def group_tables(tally: Tally, leaders: pd.DataFrame, attributes: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    areas = _areas(tally, leaders)
+    segments, segment_areas = _segments(tally.segments, tally.terms, areas)
     return {
         "areas": areas,
-        "flows": _flows(commutes),
-        "area_makeup": _makeup(pa.concat_tables(tally.described for tally in tallies), attributes),
+        "flows": _flows(tally.commutes),
+        "area_makeup": _makeup(tally.described, attributes),
         "segments": segments,
         "segment_areas": segment_areas,
     }
@@ -57,23 +54,17 @@ def choice_table(choices: Mapping[str, KChoice | None]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(types)).astype(types).round(6)
 
 
-def _added(parts: Sequence[np.ndarray], keys: int) -> np.ndarray:
-    columns = list(np.vstack(parts).T)
-    return totals(columns[:keys], columns[keys:])
-
-
-def _areas(tallies: Sequence[Tally], commutes: np.ndarray, leaders: pd.DataFrame) -> pd.DataFrame:
-    visits = _added([tally.visits for tally in tallies], keys=1)
-    _, people, seconds = visits[visits[:, 0] >= 0].T
+def _areas(tally: Tally, leaders: pd.DataFrame) -> pd.DataFrame:
+    _, people, seconds = tally.visits[tally.visits[:, 0] >= 0].T
+    home, work, commuters = tally.commutes.T
     residents, workers = (
-        np.bincount(area + 2, commutes[:, 2], len(leaders) + 2)[2:].astype(np.int64)
-        for area in commutes.T[:2]
+        np.bincount(area[area >= 0], commuters[area >= 0], len(leaders)).astype(np.int64)
+        for area in (home, work)
     )
-    votes = pa.concat_tables(tally.votes for tally in tallies).to_pandas()
     return pd.DataFrame(
         {
             "area_id": np.arange(len(leaders)) + 1,
-            "name": area_names(votes, len(leaders)),
+            "name": area_names(tally.votes.to_pandas(), len(leaders)),
             "people": people,
             "residents": residents,
             "workers": workers,
@@ -84,9 +75,15 @@ def _areas(tallies: Sequence[Tally], commutes: np.ndarray, leaders: pd.DataFrame
 
 
 def _flows(commutes: np.ndarray) -> pd.DataFrame:
-    commutes = commutes[(commutes[:, :2] >= -1).all(axis=1)]
-    home, work, people = commutes[np.argsort(-commutes[:, 2], kind="stable")[:MOST_FLOWS]].T
-    home_area, work_area = (pd.arrays.IntegerArray(area + 1, area < 0) for area in (home, work))
+    """The smaller areas are pooled as area 0, which keeps the table small and its totals right."""
+    *ends, people = commutes[(commutes[:, :2] >= -1).all(axis=1)].T
+    for area in ends:
+        sizes = np.bincount(area[area >= 0], people[area >= 0])
+        largest = np.argsort(-sizes, kind="stable")[:AREAS_WITH_FLOWS]
+        area[:] = np.select([area < 0, np.isin(area, largest)], [-1, area + 1], 0)
+    flows = totals(ends, [people])
+    home, work, people = flows[np.argsort(-flows[:, 2], kind="stable")].T
+    home_area, work_area = (pd.arrays.IntegerArray(area, area < 0) for area in (home, work))
     return pd.DataFrame({"home_area": home_area, "work_area": work_area, "people": people})
 
 
@@ -112,9 +109,16 @@ def _segments(sizes: np.ndarray, terms: np.ndarray, areas: pd.DataFrame) -> tupl
     segment, area, people, grains = terms[rank_within(terms[:, 0], terms[:, 3]) < AREAS_OF_A_SEGMENT].T
     weight = grains * GRAIN / sizes[np.searchsorted(numbers, segment)]
     names = area_labels(areas).to_numpy()[area]
-    worth_naming = weight >= WORTH_NAMING * weight[np.searchsorted(segment, segment)]
-    labels = [" + ".join(names[worth_naming & (segment == number)][:AREAS_IN_A_LABEL]) for number in numbers]
+    labels = [
+        _label(names[rows], weight[rows], people[rows] / size)
+        for rows, size in zip(segment == numbers[:, None], sizes, strict=True)
+    ]
     return (
         pd.DataFrame({"segment": numbers + 1, "label": pd.array(labels, "str"), "people": sizes}),
         pd.DataFrame({"segment": segment + 1, "area_id": area + 1, "people": people, "weight": weight}),
     )
+
+
+def _label(names: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> str:
+    top = " + ".join(names[weights >= WORTH_NAMING * weights[0]][:AREAS_IN_A_LABEL])
+    return top if shares.max() >= MIXED else f"Mixed: {top}"

@@ -13,11 +13,10 @@ EVERY_HOUR = int("01" * 24, 2)
 
 def hourly_roles(stays: pd.DataFrame, role_of_place: np.ndarray) -> pa.Table:
     """A row per person and day with a stay: `person`, `day`, packed `roles` and observed `seconds`."""
-    person, place, start, end = (
-        np.require(stays[name], np.int64, "CW") for name in ("person", "place", "start", "end")
-    )
+    person, start, end = (stays[name].to_numpy() for name in ("person", "start", "end"))
     days = np.empty((4, 2 * len(start) + (end - start).sum() // DAY), np.int64)
-    count = _fill_days(person, role_of_place.astype(np.int64)[place], start, end, days)
+    role = role_of_place.astype(np.int8).take(stays["place"].to_numpy())
+    count = _fill_days(person, role, start, end, days)
     return pa.table(list(days[:, :count]), names=["person", "day", "roles", "seconds"])
 
 

@@ -10,10 +10,19 @@ import pyarrow.compute as pc
 from mobility.arrays import DAY
 from mobility.clustering.lloyd import PartialSums
 from mobility.cohort.areas import Areas
-from mobility.cohort.days import Routine, count_days
+from mobility.cohort.days import count_days, nearest_type
 from mobility.cohort.profiles import Notes
+from mobility.cohort.routine import Routine
 from mobility.cohort.segments import GRAIN, Space, Usage, segments_of, sums_around
 from mobility.store import Draft
+
+
+@dataclass(frozen=True)
+class Fitted:
+    rarity: np.ndarray  # of each area
+    centres: np.ndarray  # of the segments
+    day_modes: np.ndarray
+    routine: Routine
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,22 @@ class Tally:
     days: np.ndarray
     votes: pa.Table  # the names of places in areas
     described: pa.Table  # the people who have attributes, with their areas
+
+    @staticmethod
+    def join(parts: Sequence["Tally"]) -> "Tally":
+        def added(name: str, keys: int) -> np.ndarray:
+            columns = list(np.vstack([getattr(part, name) for part in parts]).T)
+            return totals(columns[:keys], columns[keys:])
+
+        return Tally(
+            commutes=added("commutes", 2),
+            visits=added("visits", 1),
+            segments=added("segments", 1),
+            terms=added("terms", 2),
+            days=np.sum([part.days for part in parts], axis=0),
+            votes=pa.concat_tables(part.votes for part in parts),
+            described=pa.concat_tables(part.described for part in parts),
+        )
 
 
 def busiest_sites(sites: pa.Table) -> pa.Table:
@@ -53,10 +78,8 @@ def segment_sums(notes: Notes, centres: np.ndarray) -> PartialSums:
     return sums_around(_points(notes)[1], centres)
 
 
-def enrol(
-    notes: Notes, space: Space, centres: np.ndarray, routine: Routine, described: pa.Array, draft: Draft
-) -> Tally:
-    """Write the batch's parts of the cohort's tables."""
+def enrol(notes: Notes, fitted: Fitted, described: pa.Array, draft: Draft) -> Tally:
+    """Write the batch's parts of the cohort's tables. `described` are the ids of people with attributes."""
     user_ids = notes.read("people")["user_id"].combine_chunks()
     places, names = notes.read("places"), notes.read("names")
     owner, area, seconds = (places[name].to_numpy() for name in ("person", "area", "place_seconds"))
@@ -66,10 +89,10 @@ def enrol(
 
     segment = np.full(notes.people, -1)
     located, points = _points(notes)
-    segment[located] = segments_of(points, centres)
+    segment[located] = segments_of(points, fitted.centres)
     person, day, roles = (column.to_numpy() for column in notes.read("days").columns)
-    day_type = routine.types_of(roles)
-    scores = routine.scores_of(person, roles, notes.people)
+    day_type = nearest_type(roles, fitted.day_modes)
+    scores = fitted.routine.scores_of(person, roles, notes.people)
 
     people = pa.table(
         {
@@ -96,7 +119,7 @@ def enrol(
     )
 
     usage, visits = usage_of(places, area), totals([area, owner], [seconds])
-    grains = np.round(usage.tf_idf(space.rarity) / GRAIN)
+    grains = np.round(usage.tf_idf(fitted.rarity) / GRAIN)
     return Tally(
         commutes=totals([home, work], [1]),
         visits=totals([visits[:, 0]], [1, visits[:, 2]]),

@@ -12,9 +12,12 @@ import pyarrow as pa
 
 from mobility.analysis import Analysis
 from mobility.arrays import DAY, HOUR, same_as_previous
+from mobility.cohort import lots
 from mobility.cohort.classic import top_towers
 from mobility.cohort.hours import HOURLY_ROLES, hourly_roles, marked_hours
+from mobility.cohort.lots import drawn, hashed
 from mobility.cohort.names import latest_ids, place_names
+from mobility.cohort.numbering import counted_to
 
 NOTABLE_SHARE = 0.01  # of a person's time; other places than these, homes and work places get no area
 MOST_NOTABLE = 12
@@ -66,19 +69,15 @@ def profile_batch(
     typed = has_home[person] & (np.bitwise_count(marked_hours(roles)) >= FEWEST_HOURS)
 
     user_ids = analysis.records.user_ids
-    members = _members(analysis, renumbered)
-    notes = Notes(folder, number, len(user_ids), np.count_nonzero(typed)).write(
-        people=pa.table({"user_id": user_ids, "hash": hashed(user_ids)}),
+    hashes, members = hashed(user_ids), _members(analysis, renumbered)
+    notes = Notes(folder, number, len(user_ids), int(typed.sum())).write(
+        people=pa.table({"user_id": user_ids, "hash": hashes}),
         sites=_sites(analysis, members, role),
         names=place_names(members, user_ids, tower_names, renumbered),
         days=days.drop_columns("seconds").filter(typed),
-        towers=top_towers(analysis.observed),
+        towers=top_towers(analysis.observed, drawn(hashes, lots.PEOPLE_FOR_CLASSIC_PLOT, len(hashes))),
     )
     return Profile(notes, _coverage(day, seconds))
-
-
-def hashed(texts: pa.Array) -> np.ndarray:
-    return pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
 
 
 def coverage_table(profiles: Sequence[Profile]) -> pd.DataFrame:
@@ -132,8 +131,8 @@ def _sites(analysis: Analysis, members: pa.Table, role: np.ndarray) -> pa.Table:
     person, place, place_id, location, seconds = (
         members[name].to_numpy() for name in ("person", "place", "place_id", "location", "seconds")
     )
-    place_seconds = places["seconds"].to_numpy(np.int64)[place] + 1
-    of_person = place_seconds / np.bincount(places["person"], places["seconds"] + 1)[person]
+    place_seconds = places["seconds"].to_numpy(np.int64)[place]
+    of_person = (place_seconds + 1) / np.bincount(places["person"], places["seconds"] + 1)[person]
     notable = (of_person >= NOTABLE_SHARE) & (place_id <= MOST_NOTABLE)
     notable |= role[place] != HOURLY_ROLES.index("other")
     share = seconds / np.bincount(place, seconds)[place]
@@ -141,7 +140,8 @@ def _sites(analysis: Analysis, members: pa.Table, role: np.ndarray) -> pa.Table:
     row = np.flatnonzero(notable & (leads | (share >= MEMBER_SHARE)))
     person, place, location = person[row], place[row], location[row]
     ids = members["location_id"].combine_chunks()
-    code = ids.indices.to_numpy()[row]
+    code, used = pd.factorize(ids.indices.to_numpy()[row])
+    texts = ids.dictionary.take(used)
     return pa.table(
         {
             "person": person,
@@ -152,9 +152,10 @@ def _sites(analysis: Analysis, members: pa.Table, role: np.ndarray) -> pa.Table:
             "place_seconds": place_seconds[row],
             "place_share": of_person[row].astype(np.float32),
             "share": share[row].astype(np.float32),
-            "location_id": ids.dictionary.take(code),
-            "id_hash": hashed(ids.dictionary).view(np.int64)[code],
-            "is_tower": observed.traces.on_towers[person] & observed.traces.by_id[person],
+            "location_id": texts.take(code),
+            "id_hash": hashed(texts).view(np.int64)[code],
+            "by_id": observed.traces.by_id[person],
+            "counted_to": counted_to(observed)[person],
             "lat": observed.locations.lat[location],
             "lon": observed.locations.lon[location],
         }

@@ -1,6 +1,6 @@
 """The cohort's stages in order: fit on a sample, settle the segments on everyone, enrol everyone, count."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -8,23 +8,22 @@ import pandas as pd
 import pyarrow as pa
 
 from mobility.arrays import same_as_previous
-from mobility.clustering import run_lloyd
+from mobility.clustering.lloyd import PartialSums, run_lloyd
+from mobility.cohort import lots
 from mobility.cohort.areas import find_areas
 from mobility.cohort.classic import classic_plot
-from mobility.cohort.days import component_table, day_type_table, find_routine
+from mobility.cohort.days import day_type_table, find_day_types
 from mobility.cohort.groups import choice_table, group_tables, with_attributes
-from mobility.cohort.membership import busiest_sites, enrol, locate, segment_sums, usage_of
+from mobility.cohort.lots import drawn
+from mobility.cohort.membership import Fitted, Tally, busiest_sites, enrol, locate, segment_sums, usage_of
 from mobility.cohort.profiles import Notes, Profile, coverage_table
+from mobility.cohort.routine import component_table, find_routine
 from mobility.cohort.segments import find_space, first_centres
 from mobility.runner import Runner
 from mobility.store import Draft
 
-# About how many people (or days) each part is fitted on, where there are more.
-PEOPLE_FOR_AREAS = 100_000
-PEOPLE_FOR_SEGMENTS = 1000
-PEOPLE_FOR_CLASSIC_PLOT = 200
-DAYS_FOR_ROUTINE = 1000
-SETTLED = 1e-3
+SETTLED = 1e-3  # a round that lowers the error of the segments by less than this share is the last
+BATCHES_AT_ONCE = 256
 
 
 def analyse_cohort(
@@ -40,50 +39,64 @@ def analyse_cohort(
     areas, leaders = find_areas(sites)
     places = busiest_sites(sites)
     space = find_space(usage_of(places, areas.of(places)))
-    few = places.filter(places["lot"].to_numpy() < PEOPLE_FOR_SEGMENTS / people)
+    few = places.filter(drawn(places["hash"].to_numpy(), lots.PEOPLE_FOR_SEGMENTS, people))
     centres, segment_choice = first_centres(space.points(usage_of(few, areas.of(few)))[1])
     runner.map("Finding shared areas", partial(locate, areas=areas, space=space), batches)
-    if len(centres):
-        centres = run_lloyd(
-            lambda at: runner.map("Finding segments", partial(segment_sums, centres=at), batches),
-            centres,
-            tolerance=SETTLED,
-        )
+    centres = _settle(centres, batches, runner) if len(centres) else centres
 
-    routine = find_routine(some_days["roles"].to_numpy())
+    packed_days = some_days["roles"].to_numpy()
+    day_types, routine = find_day_types(packed_days), find_routine(packed_days)
+    fitted = Fitted(space.rarity, centres, day_types.modes, routine)
     known = with_attributes(attributes)
     described = pa.array(known["user_id"], pa.string())
-    work = partial(enrol, space=space, centres=centres, routine=routine, described=described, draft=draft)
-    tallies = runner.map("Describing the cohort", work, batches)
+    tally = _enrol_all(partial(enrol, fitted=fitted, described=described, draft=draft), batches, runner)
 
     classic, choices = classic_plot(towers)
-    return group_tables(tallies, leaders, known) | {
-        "day_types": day_type_table(routine, np.sum([tally.days for tally in tallies], axis=0)),
+    return group_tables(tally, leaders, known) | {
+        "day_types": day_type_table(day_types, tally.days),
         "routine_components": component_table(routine),
         "classic_towers": classic,
-        "cohort_k": choice_table({"segments": segment_choice, "day types": routine.choice} | choices),
+        "cohort_k": choice_table({"segments": segment_choice, "day types": day_types.choice} | choices),
         "coverage": coverage_table(profiles),
     }
 
 
+def _settle(centres: np.ndarray, batches: Sequence[Notes], runner: Runner) -> np.ndarray:
+    """K-means on everyone, as partial sums. The largest segment comes first."""
+
+    def step(centres: np.ndarray) -> list[PartialSums]:
+        return runner.map("Finding segments", partial(segment_sums, centres=centres), batches)
+
+    centres = run_lloyd(step, centres, tolerance=SETTLED)
+    return centres[np.argsort(-np.sum([sums.weights for sums in step(centres)], axis=0), kind="stable")]
+
+
+def _enrol_all(work: Callable[[Notes], Tally], batches: Sequence[Notes], runner: Runner) -> Tally:
+    """Adding up as it goes keeps the client's memory from growing with the number of batches."""
+    tallies: list[Tally] = []
+    for first in range(0, len(batches), BATCHES_AT_ONCE):
+        tallies += runner.map("Describing the cohort", work, batches[first : first + BATCHES_AT_ONCE])
+        tallies = [Tally.join(tallies)]
+    return tallies[0]
+
+
 def _sample(notes: Notes, people: int, days: int) -> tuple[pa.Table, pa.Table, pa.Table]:
-    """Rows chosen by a hash of the person, so that the sample is the same however the batches are cut."""
+    """Some people's sites, top towers and days."""
     hashes = notes.read("people")["hash"].to_numpy()
-    sites, towers, typed = (notes.read(name) for name in ("sites", "towers", "days"))
-    of_site, of_tower, of_day = (hashes[table["person"].to_numpy()] for table in (sites, towers, typed))
-    lot = _lot(of_site)
-    sites = sites.append_column("hash", [of_site]).append_column("lot", [lot])
-    of_day = pd.util.hash_array(of_day + typed["day"].to_numpy().view(np.uint64))
+
+    def rows(name: str, wanted: int) -> pa.Table:
+        table = notes.read(name)
+        table = table.filter(drawn(hashes, wanted, people)[table["person"].to_numpy()])
+        return table.append_column("hash", [hashes[table["person"].to_numpy()]])
+
+    typed = rows("days", lots.PEOPLE_FOR_ROUTINE)
+    day_hashes = pd.util.hash_array(typed["hash"].to_numpy() + typed["day"].to_numpy().view(np.uint64))
+    among = days * min(lots.PEOPLE_FOR_ROUTINE / people, 1)
     return (
-        sites.filter(lot < PEOPLE_FOR_AREAS / people),
-        towers.filter(_lot(of_tower) < PEOPLE_FOR_CLASSIC_PLOT / people),
-        typed.filter(_lot(of_day) * days < DAYS_FOR_ROUTINE),
+        rows("sites", lots.PEOPLE_FOR_AREAS),
+        rows("towers", lots.PEOPLE_FOR_CLASSIC_PLOT),
+        typed.filter(drawn(day_hashes, lots.DAYS_FOR_ROUTINE, among)),
     )
-
-
-def _lot(hashes: np.ndarray) -> np.ndarray:
-    """Spread evenly from 0 up to 1."""
-    return (hashes >> 11) / 2**53
 
 
 def _renumber_people(sites: pa.Table) -> pa.Table:

@@ -1,0 +1,28 @@
+"""Location ids that count from 1 for each person. Two people's id 3 is then not one place."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobility.cleaning.spells import Observed
+
+FEWEST_IDS = 5
+NEARLY = 0.8
+TOO_FEW, NOT_COUNTING = -1, 0
+
+
+def counted_to(observed: Observed) -> np.ndarray:
+    """Each person's highest id, if they use nearly all of the whole numbers up to it."""
+    ids, names, people = observed.ids["location_id"], observed.names, len(observed.traces.kind)
+    numbers = pc.if_else(pc.ascii_is_decimal(ids), ids, "inf").cast(pa.float64())
+    person = observed.locations.person[names.location]
+    highest, count = np.zeros(people), np.bincount(person, minlength=people)
+    np.maximum.at(highest, person, numbers.to_numpy()[names.code])
+    counting = np.where(count >= NEARLY * highest, highest, NOT_COUNTING)
+    return np.where(count < FEWEST_IDS, TOO_FEW, counting).astype(np.int32)
+
+
+def is_private(highest: np.ndarray) -> bool:
+    """Most people count, and not all to the same number, as they would in a small network that they share."""
+    counting = highest[highest > NOT_COUNTING]
+    return len(counting) > np.sum(highest == NOT_COUNTING) and counting.min() < NEARLY * counting.max()

@@ -1,0 +1,36 @@
+"""The classic plot."""
+
+from mobility.figures.cohort.parts import dots
+from mobility.figures.cohort.tables import Cohort
+from mobility.figures.theme import COLOURS, SERIES, Figure, axis, empty, figure
+
+
+def classic_plot(cohort: Cohort, top: int = 6) -> Figure:
+    """Everyone's `top` most frequent towers on the plane of area and cell. A larger dot has more people."""
+    towers = cohort.classic_towers[cohort.classic_towers["top"] == top]
+    if towers.empty:
+        return empty("The classic plot needs towers with an area and a cell.")
+    traces = []
+    for cluster, some in sorted(towers.groupby("cluster"), key=lambda group: group[0] == -1):
+        stray = cluster == -1
+        colour = COLOURS["outlier"] if stray else SERIES[(some["cluster"].iloc[0] - 1) % len(SERIES)]
+        marker = dots(some["people"], max(towers["people"].max(), 8), colour)
+        traces.append(
+            {
+                "x": some["area"].tolist(),
+                "y": some["cell"].tolist(),
+                "customdata": some["people"].tolist(),
+                "name": "Outliers" if stray else f"Cluster {cluster}",
+                "mode": "markers",
+                "marker": marker | {"symbol": "x" if stray else "circle"},
+                "hovertemplate": "Area %{x}, cell %{y}<br>People: %{customdata:,}<extra></extra>",
+            }
+        )
+    return figure(
+        traces,
+        height=420,
+        xaxis=axis("Area id (a name, not a position)", tickformat="d"),
+        yaxis=axis("Cell id", tickformat="d"),
+        showlegend=True,
+        legend={"itemsizing": "constant"},
+    )

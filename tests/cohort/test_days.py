@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mobility.cohort.days import day_type_table, find_day_types
+from mobility.cohort.hours import hourly_roles, pack, unpack
+from mobility.cohort.routine import find_routine
+
+OFFICE, NIGHTS, FREE = "H" * 9 + "W" * 8 + "H" * 7, "W" * 7 + "H" * 17, "H" * 24
+
+
+def packed(*days):
+    return pack(np.array([[".HWO".index(letter) for letter in day] for day in days]))
+
+
+def types_in(days):
+    return day_type_table(find_day_types(days), np.zeros((8, 8), int))
+
+
+@given(st.lists(st.tuples(st.integers(0, 200), st.integers(1, 2000), st.integers(1, 3)), min_size=1))
+def test_each_hour_has_the_role_of_its_longest_stay(steps):
+    gap, length, role = np.array(steps).T
+    end = np.cumsum(gap + length) - 3 * 1440  # in minutes, across the epoch
+    stays = pd.DataFrame(
+        {"person": np.int32(0), "place": range(len(end)), "start": (end - length) * 60, "end": end * 60}
+    )
+    days = hourly_roles(stays, role)
+    hours = days["day"].to_numpy()[:, None, None] * 1440 + np.arange(24)[:, None] * 60
+    overlap = np.minimum(end, hours + 60) - np.maximum(end - length, hours)
+    assert (
+        unpack(days["roles"].to_numpy()) == role[overlap.argmax(axis=2)] * (overlap.max(axis=2) > 0)
+    ).all()
+    assert days["seconds"].to_numpy().sum() == length.sum() * 60
+
+
+def test_an_hour_that_the_clock_repeats_counts_once():
+    stays = pd.DataFrame({"person": np.int32(0), "place": [0, 1], "start": [0, 3600], "end": [7200, 86400]})
+    assert hourly_roles(stays, np.array([1, 2])).select(["roles", "seconds"]).to_pylist() == [
+        {"roles": packed("HH" + "W" * 22)[0], "seconds": 86400}
+    ]
+
+
+def test_planted_types_are_found_through_noise_and_gaps():
+    rng = np.random.default_rng(0)
+    roles = unpack(packed(*[OFFICE] * 300, *[FREE] * 200, *[NIGHTS] * 100))
+    noisy = np.where(rng.random(roles.shape) < 0.05, rng.integers(1, 4, roles.shape), roles)
+    types = types_in(pack(noisy * (rng.random(roles.shape) > 0.1)))
+    assert types["roles"].tolist() == [OFFICE, FREE, NIGHTS]
+    assert types["label"].tolist() == ["Work 09–17", "Home all day", "Work 00–07"]
+
+
+def test_hours_that_are_seldom_observed_get_no_role():
+    assert types_in(packed(*["." * 7 + OFFICE[7:]] * 50, *[NIGHTS] * 10))["roles"].tolist() == [
+        "." * 7 + OFFICE[7:],
+        NIGHTS,
+    ]
+
+
+def test_components_and_scores_equal_scikit_learns():
+    from sklearn.decomposition import PCA
+
+    rng = np.random.default_rng(0)
+    roles = rng.integers(1, 4, (200, 24))
+    flags = (roles[..., None] == [1, 2, 3]).reshape(200, 72)
+    reference, routine = PCA(3, svd_solver="full").fit(flags), find_routine(pack(roles))
+    assert routine.variance_shares == pytest.approx(reference.explained_variance_ratio_, abs=1e-5)
+    scores = routine.scores_of(np.arange(200) // 100 * 2, pack(roles), 3)
+    expected = reference.transform(flags).reshape(2, 100, 3).mean(axis=1)
+    assert abs(scores[[0, 2]]) == pytest.approx(abs(expected), abs=1e-4)
+    assert np.isnan(scores[1]).all()
+
+
+def test_days_are_counted_by_type_and_weekday(commuters):
+    result = commuters({"a": ("flat", "mill"), "b": ("inn", None)})
+    types = result.table("day_types").set_index("label")
+    assert types.loc["Work 09–17", ["people", "days", "friday", "saturday"]].tolist() == [1, 15, 3, 0]
+    assert types.loc["Home all day", ["people", "days", "friday", "saturday"]].tolist() == [2, 27, 3, 6]
+    days = result.table("days", "a")
+    assert ((days["day_type"] == types["day_type"]["Work 09–17"]) == (days["date"].dt.day_of_week < 5)).all()
+
+
+def test_coverage_adds_up_each_days_stays(commuters):
+    coverage = commuters({"a": ("flat", "mill"), "b": ("inn", None)}, batch_rows=1).table("coverage")
+    assert coverage["date"].tolist() == pd.date_range("2024-01-01", periods=21).tolist()
+    assert coverage["people"].eq(2).all()
+    assert coverage["hours"].tolist() == ([47] * 5 + [48] * 2) * 3
