@@ -31,9 +31,9 @@ from mobility.tables import KIND_NAMES
 
 FOLDS = 5
 FITTING_SEED = 10**9  # beyond the seeds that benchmarks draw for held-out people
-MISLABELLED = 0.002  # limits the pull of a label that the trace contradicts
-REAL_WEIGHT = 12  # a real person counts as this many made-up ones
-SHRINKING, SMOOTHING = 0.06, 0.12  # penalties on a curve's steps, and on their differences
+MISLABELLED = 0.001  # limits the pull of a label that the trace contradicts
+REAL_WEIGHT = 9  # a real person counts as this many made-up ones
+SHRINKING, SMOOTHING = 0.12, 0.5  # penalties on a curve's steps, and on their differences
 
 # Where each feature's curve may bend.
 FRACTIONS = [0, 0.25, 0.5, 0.75, 1]
@@ -43,13 +43,14 @@ KNOTS = {
     "days": [1, 3, 8, 20, 50, 150],
     "half_day_later": [0, 0.03, 0.1, 0.25, 0.5, 0.9],
     "hours_later": [0, 0.1, 0.25, 0.45, 0.7],
-    "patchiness": [0.2, 0.4, 0.6, 0.75, 0.9],
+    "patchiness": [0.3, 0.5, 0.7, 0.9],
     "period_days": [3, 7, 14, 28, 60, 150],
-    "plain_share": [0.02, 0.05, 0.1, 0.2, 0.4],
-    "returns": [0, 1, 3, 8, 20],
+    "trips": [1, 2, 4, 9, 20],
     "round_the_clock": [0.1, 0.2, 0.4, 0.8, 1.6, 3],
     "share": [0.015, 0.03, 0.06, 0.12, 0.25, 0.6],
     "trace_days": [5, 10, 21, 50, 150],
+    "visit_hours": [1, 2, 3, 4.5, 7, 12],
+    "waking": [0.6, 0.9, 1.1, 1.4, 2],
     "weekend": [0, 0.5, 1, 1.5, 2.5],
     "whole_share": [0.01, 0.025, 0.06, 0.15, 0.35, 0.7],
 }
@@ -57,17 +58,17 @@ KNOTS = {
 # the model sensible on lives unlike any that it was fitted on.
 DIRECTIONS = {
     "lived_in": {
-        "for": "as_base half_day_later round_the_clock late weekend",
-        "against": "in_office_hours same_hours then_to_base",
+        "for": "as_base half_day_later late morning weekend days away_from_base",
+        "against": "in_office_hours same_hours then_to_base waking",
         "either": "night patchiness",
     },
     "home_if_lived_in": {
-        "for": "whole_share days period_days returns base_days arrivals",
+        "for": "whole_share period_days trips base_days arrivals bedside",
         "against": "trace_days",
         "either": "patchiness",
     },
     "work_if_gone_to": {
-        "for": "days hours_later share whole_share daytime_lead",
+        "for": "days visit_hours hours_later share whole_share period_share daytime_lead",
         "against": "weekend round_the_clock away_from_base",
         "either": "patchiness",
     },

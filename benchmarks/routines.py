@@ -16,16 +16,25 @@ FIRST_ERRAND, FIRST_SIGHT, PLACES = 9, 30, 36
 ROLE_OF = {HOME: "home", OTHER_HOME: "home", JOB: "work", OTHER_JOB: "work"}
 FIRST_MONDAY = 19_730  # days since 1970
 TIMETABLES = {
-    "day": 0.22,
-    "long": 0.08,
+    "day": 0.17,
+    "laboratory": 0.1,
+    "long": 0.06,
     "hybrid": 0.1,
     "part": 0.1,
     "student": 0.1,
     "any": 0.1,
-    "night": 0.18,
+    "night": 0.15,
     "rotating": 0.12,
 }
-WAYS = {"always": 0.3, "off at night": 0.15, "patchy": 0.08, "hourly": 0.05, "daytime": 0.02, "calls": 0.4}
+WAYS = {
+    "always": 0.24,
+    "off at night": 0.11,
+    "silent when still": 0.1,
+    "patchy": 0.08,
+    "hourly": 0.05,
+    "daytime": 0.02,
+    "calls": 0.4,
+}
 CALLS_BY_HOUR = np.interp(range(24), [0, 2, 5, 7, 10, 19, 22, 24], [2, 0.4, 0.4, 3, 8, 10, 5, 2])
 
 
@@ -34,7 +43,7 @@ class Routine:
 
     def __init__(self, random: np.random.Generator) -> None:
         self.random = random
-        self.days = random.choice([5, 7, 7, 10, 14, 21, 28, 42, 56, 84, 84, 84, 120, 180])
+        self.days = random.choice([5, 7, 7, 10, 14, 14, 21, 21, 28, 42, 56, 84, 84, 84, 120, 180, 300])
         self.jitter = random.choice([0, 0.15, 0.4, 0.8])
         self.first_day = FIRST_MONDAY + random.integers(7)
         self.weekday = (np.arange(self.days) + self.first_day - FIRST_MONDAY) % 7
@@ -116,6 +125,12 @@ class Routine:
         match random.choice(list(TIMETABLES), p=list(TIMETABLES.values())):
             case "long":
                 hour, hours = random.uniform(7, 11), random.uniform(10.5, 14)
+            case "laboratory":  # late, long, on most weekends too, and now and then all night
+                hour, hours = random.uniform(8.5, 12), random.uniform(7, 15)
+                days = np.union1d(self.on(week[:5], 0.95), self.on(week[5:], random.uniform(0.2, 1.1)))
+                overnight = 10 * (random.random(self.days) < random.uniform(0, 0.12))
+                lengths = random.normal(hours, 2.5, self.days).clip(2, 17) + overnight
+                return [(day, random.normal(hour, 1.5), lengths[day]) for day in days]
             case "hybrid":
                 full = self.on(self.some(week[:5], 2, 3)) if random.random() < 0.6 else self.on(week[:5], 0.5)
             case "part":
@@ -177,8 +192,9 @@ class Routine:
 
     def add_holiday(self) -> None:
         random = self.random
-        for longest in [21, 7][: 1 + (self.days > 100)]:
-            length = random.integers(3, min(self.days // 4, longest) + 1)
+        trips = random.integers(1, 2 + min(self.days // 55, 3))  # to the same place, as to one's parents
+        for longest in [min(self.days // 4, 26), 6, 4, 4][:trips]:
+            length = random.integers(2, longest + 1)
             first = random.integers(self.days - length + 1)
             self.where[self.span(first, 14, length * 24)] = HOTEL
             sights = random.integers(1, PLACES - FIRST_SIGHT)
@@ -200,6 +216,10 @@ def watch(routine: Routine, way: str) -> tuple[np.ndarray, np.ndarray, np.ndarra
     else:
         if way == "off at night":
             where[routine.asleep] = UNSEEN
+        elif way == "silent when still":  # as a log of tower changes is
+            for day in np.flatnonzero(random.random(routine.days) < random.uniform(0.3, 0.9)):
+                night = routine.span(day, random.uniform(20, 27), random.uniform(4, 12))
+                where[night][where[night] == where[night][:1]] = UNSEEN
         elif way == "daytime":
             where[(hour < 8) | (hour >= 19)] = UNSEEN
         elif way == "patchy":
@@ -207,7 +227,7 @@ def watch(routine: Routine, way: str) -> tuple[np.ndarray, np.ndarray, np.ndarra
             where[(random.random(spell[-1] + 1) < random.uniform(0.3, 0.75))[spell]] = UNSEEN
         elif way == "hourly":
             where = where[STEPS - 1 :: STEPS].repeat(STEPS)
-        for day in random.integers(routine.days, size=int(routine.days * random.choice([0, 0.1, 0.5]))):
+        for day in random.integers(routine.days, size=int(routine.days * random.choice([0, 0.1, 0.6]))):
             where[routine.span(day, random.uniform(0, 24), random.exponential(12))] = UNSEEN
         steps, silence, lasts = np.flatnonzero(where != UNSEEN), 1, 1
     first = (np.diff(steps, prepend=-99) > silence) | (np.diff(where[steps], prepend=UNSEEN) != 0)
@@ -225,7 +245,7 @@ def draw_routines(count: int, *, seed: int) -> tuple[pd.DataFrame, pd.DataFrame,
         seen, place = np.unique(where, return_inverse=True)
         stays.append(np.c_[np.full(len(place), person), len(places) + place, start, end, end - start])
         places += [(person, ROLE_OF.get(place, "other"), np.nan, np.nan) for place in seen]
-        kind = Kind.CALLS if way == "calls" else Kind.STOPS
+        kind = Kind.CALLS if way == "calls" else routine.random.choice([Kind.TOWER_LOG, Kind.GPS, Kind.STOPS])
         people.append((kind, len(start), start[0], end[-1], way, routine.days))
     return (
         pd.DataFrame(people, columns=["kind", "records", "first_seen", "last_seen", "way", "days"]),

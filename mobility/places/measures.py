@@ -10,13 +10,13 @@ from mobility.kinds import Kind
 from mobility.places.roles import Roles
 from mobility.places.roles.model import HOME, OTHER, ROLES, WORK
 
-LONGEST_JOURNEY = 2 * HOUR
+LONGEST_JOURNEY = 3 * HOUR
 LONGEST_HOLE = 16 * HOUR
 HOLE_WEIGHT = 0.01  # so little that a hole only matters at hours that are hardly ever observed
 FEWEST_COMMUTES = 3
 LONGEST_SPELL_HOURS = 16
 # A usual spell fills this much of its hours, and this many times as much of them as of the other hours.
-LEAST_LEVEL, LEAST_CONTRAST = 0.15, 4
+LEAST_LEVEL, LEAST_CONTRAST = 0.15, 2.5
 
 
 def measure(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, roles: Roles) -> pd.DataFrame:
@@ -76,14 +76,13 @@ def _add_up_by_hour(
     shows_journeys: np.ndarray,
     seconds: np.ndarray,
 ) -> None:
-    """Stays count in full and journeys as other. Each half of a hole goes to the stay beside it."""
+    """Stays count in full, and journeys as other. A long hole between stays at one place counts faintly."""
 
     def add(who: int, where: int, since: int, until: int, weight: float) -> None:
-        hour = since % DAY // HOUR
+        hour, room = since % DAY // HOUR, HOUR - since % HOUR
         while since < until:
-            step = min(HOUR - since % HOUR, until - since)
-            seconds[who, where, hour] += step * weight
-            since, hour = since + step, (hour + 1) % 24
+            seconds[who, where, hour] += min(room, until - since) * weight
+            since, hour, room = since + room, hour + 1 if hour < 23 else 0, HOUR
 
     for stay in range(len(person)):
         who = person[stay]
@@ -91,11 +90,15 @@ def _add_up_by_hour(
         if stay == 0 or person[stay - 1] != who:
             continue
         left, arrived = end[stay - 1], start[stay]
-        if shows_journeys[who] and place[stay - 1] != place[stay] and arrived - left <= LONGEST_JOURNEY:
-            add(who, OTHER, left, arrived, 1.0)
-        elif arrived - left <= LONGEST_HOLE:
-            add(who, role[stay - 1], left, (left + arrived) // 2, HOLE_WEIGHT)
-            add(who, role[stay], (left + arrived) // 2, arrived, HOLE_WEIGHT)
+        if place[stay - 1] == place[stay]:
+            if arrived - left <= LONGEST_HOLE:
+                add(who, role[stay], left, arrived, HOLE_WEIGHT)
+        elif arrived - left <= LONGEST_JOURNEY:
+            if shows_journeys[who]:
+                add(who, OTHER, left, arrived, 1.0)
+            else:  # close calls at one place make one stay, so those at two places must weigh as much
+                add(who, role[stay - 1], left, (left + arrived) // 2, 1.0)
+                add(who, role[stay], (left + arrived) // 2, arrived, 1.0)
 
 
 def _usual_spell(share: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -108,6 +111,15 @@ def _usual_spell(share: np.ndarray, seen: np.ndarray) -> np.ndarray:
 @kernel
 def _fit_spells(share: np.ndarray, seen: np.ndarray, spells: np.ndarray) -> None:
     """Split the clock into the high and the low stretch that differ most. Rows hold the day twice over."""
+
+    def filled(level: np.ndarray, edge: int, inwards: int) -> float:
+        """How full the two hours around an edge are, from 0 to 2, which places it within the hour."""
+        top, bottom = 0.0, 1.0
+        for step in range(3):
+            top = max(top, level[(edge + step * inwards) % 24])
+            bottom = min(bottom, level[(edge - (step + 1) * inwards) % 24])
+        return min(max((level[edge] + level[edge - inwards] - 2 * bottom) / max(top - bottom, 0.01), 0), 2)
+
     for person in range(len(share)):
         level, weight = share[person], seen[person]
         all_here, all_seen = 0.0, 0.0
@@ -128,11 +140,8 @@ def _fit_spells(share: np.ndarray, seen: np.ndarray, spells: np.ndarray) -> None
                     high, low = here / watched, (all_here - here) / (all_seen - watched)
         if high < max(LEAST_LEVEL, LEAST_CONTRAST * low):
             continue
-        # The hours on either side of an edge place it within the hour, by how full they are.
-        top = max(level[first], level[first + 1], level[first + 2])
-        spells[0, person] = first + 1 - (level[first - 1] + level[first]) / top
-        top = max(level[last], level[last - 1], level[(last + 22) % 24])
-        spells[1, person] = last + (level[last] + level[last + 1]) / top
+        spells[0, person] = first + 1 - filled(level, first, 1)
+        spells[1, person] = last + filled(level, last, -1)
 
 
 def _commute_minutes(stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.ndarray) -> pd.Series:

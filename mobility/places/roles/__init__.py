@@ -11,6 +11,7 @@ from mobility.places.roles.rhythm import Rhythms, describe
 from mobility.places.roles.wording import evidence, notes
 
 FEWEST_DAYS = 1.25  # no role is given on less
+NO_HOME_SEEN = 0.2  # how much rarer a trace without a home is than the model alone would think
 DOUBTFUL = 0.45  # the most confidence in a home that was never seen after dark
 
 
@@ -38,7 +39,8 @@ def assign_roles(
     seen = people[["first_seen", "last_seen"]].to_numpy()[labelled["person"]].T
     labelled[["start", "end"]] = np.clip(labelled[["start", "end"]].to_numpy().T, *seen).T
 
-    home, work = (_main_places(labelled[labelled["role"] == each], len(people)) for each in (HOME, WORK))
+    home = _main_places(labelled[labelled["role"] == HOME], "bedside_days", len(people))
+    work = _main_places(labelled[labelled["role"] == WORK], "hours", len(people))
     return Roles(
         pd.DataFrame(
             {
@@ -59,6 +61,7 @@ def _choose(rhythms: Rhythms, chances: np.ndarray, too_short: np.ndarray) -> tup
     """Each candidate's role, and the probability that it is right."""
     candidates = rhythms.candidates
     person = candidates["person"].to_numpy()
+    chances = _given_that_people_have_homes(chances, person)
     role = np.where(too_short[person], OTHER, chances.argmax(axis=1))
 
     # Seen by day alone, an office looks like a home, unless weekends are spent here and work is elsewhere.
@@ -69,9 +72,17 @@ def _choose(rhythms: Rhythms, chances: np.ndarray, too_short: np.ndarray) -> tup
     return role, np.where(in_doubt, np.minimum(chance, DOUBTFUL), chance)
 
 
-def _main_places(labelled: pd.DataFrame, people: int) -> np.ndarray:
-    """Each person's place with the most hours, or of two with the same hours the later one; else -1."""
-    labelled = labelled.sort_values(["hours", "end"])
+def _given_that_people_have_homes(chances: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """The model judges places one by one. Discount the case in which none of a person's is a home."""
+    home = chances[:, [HOME]].clip(max=1 - 1e-9)
+    homeless = np.exp(np.bincount(person, np.log1p(-home[:, 0])))[person, None]
+    raised = home / (1 - (1 - NO_HOME_SEEN) * homeless)
+    return np.where(np.arange(len(ROLES)) == HOME, raised, chances * (1 - raised) / (1 - home))
+
+
+def _main_places(labelled: pd.DataFrame, by: str, people: int) -> np.ndarray:
+    """Each person's place that is highest `by` a column, or of two that tie the later one; else -1."""
+    labelled = labelled.sort_values([by, "end"])
     main = np.full(people, -1, np.int32)
     main[labelled["person"].to_numpy()] = labelled.index
     return main

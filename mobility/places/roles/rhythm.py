@@ -57,11 +57,12 @@ def describe(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) ->
     table = {"person": person, "whole_share": whole_share, "trace_days": person_days}
     table |= _calendar_features(periods) | _clock_features(periods) | _lag_features(periods)
     table |= _base_features(periods, table)
-    table["arrivals"] = arrivals[place] * person_days / periods.length
+    table["period_share"] = periods.length / person_days
+    table["arrivals"] = arrivals[place] / table["period_share"]
     table["round_the_clock"] = (table["half_day_later"] + 0.03) / (table["share"] + 0.03)
-    # Calls are sparse by nature. In other traces, holes mean a logger that misses parts of visits.
-    is_calls = people["kind"].to_numpy()[person] == Kind.CALLS
-    table["patchiness"] = np.where(is_calls, 0, 1 - person_slots / (person_days * SLOTS))
+    # A list of stops with many holes comes from a logger that cuts visits short and splits places.
+    is_stops = people["kind"].to_numpy()[person] == Kind.STOPS
+    table["patchiness"] = is_stops * (1 - person_slots / (person_days * SLOTS))
 
     span = (people["last_seen"] - people["first_seen"]).to_numpy() / DAY
     return Rhythms(
@@ -75,15 +76,13 @@ def _calendar_features(periods: Periods) -> Table:
     days, visits = periods.days, periods.visits
     date, seen = days.date[visits.day], days.seen[visits.day]
     opening, closing = periods.offsets[:-1], periods.offsets[1:] - 1
-    continued = same_as_previous(visits.candidate)
     # Given that the person was seen at the hours of their last visit, were they here again?
-    last_time = np.roll(visits.here, 1) * continued
+    last_time = np.roll(visits.here, 1) * same_as_previous(visits.candidate)
     return {
         "start": time_of(date[opening], first_bit(visits.here[opening])),
         "end": time_of(date[closing], last_bit(visits.here[closing])) + SLOT,
         "period_days": periods.length,
         "days": np.diff(periods.offsets),
-        "returns": periods.over_visits(continued & (date - np.roll(date, 1) > 2)),
         "same_hours": periods.over_visits(last_time & visits.here)
         / (periods.over_visits(last_time & seen) + 4),
     }
@@ -110,7 +109,10 @@ def _clock_features(periods: Periods) -> Table:
     return {
         "share": share,
         "plain_share": plain_share,
+        "waking": plain_share / share,  # above 1 for a place used in the hours when the phone is active
+        "visit_hours": 24 * share * periods.length / np.diff(periods.offsets),
         "bedside": bedside,
+        "morning": morning,
         "late": late,
         "night": night,
         "office": office,
@@ -176,12 +178,16 @@ def _base_features(periods: Periods, table: Table) -> Table:
     daytime = table["office"] * periods.length * (1 - as_base)
     most_daytime = np.zeros(person.max(initial=0) + 1)
     np.maximum.at(most_daytime, person, daytime)
+    date = days.date[visits.day]
+    after_a_break = ~same_as_previous(visits.candidate) | (date - np.roll(date, 1) > 2)
+    from_base = base_today & first_bit(visits.here) - 1 != 0
     # After a night shift people go home to bed; after a night at a second home they go about their day.
     seen = days.seen[visits.day]
     day_after = hours(9, 15) * (visits.here & first_bit(seen) != 0)
     return {
         "as_base": as_base,
         "base_days": base_days,
+        "trips": periods.over_visits(after_a_break | from_base),
         "away_from_base": periods.over_visits(visits.here * (base_today == 0))
         / periods.over_visits(visits.here),
         "daytime_lead": daytime / (most_daytime[person] + 0.1),

@@ -57,7 +57,7 @@ def notes(
     """The first reason that applies to each person who lacks a home or a work place."""
     records = people["records"].to_numpy()
     never_stops = ~np.isin(people.index, rhythms.candidates["person"])
-    days_at_home = rhythms.candidates["office"].reindex(home).to_numpy() > MOSTLY
+    days_at_home = rhythms.candidates["office"].reindex(home).to_numpy() > 0.5
     by_towers = np.isin(people["kind"], [Kind.TOWER_LOG, Kind.CALLS])
     dusk, dawn = DARK_HOURS
     reasons = {
@@ -69,9 +69,9 @@ def notes(
         "cannot be told from a work place.": (home < 0) & ~rhythms.seen_after_dark,
         "No home or work place found: no place is used regularly for long enough.": (home < 0) & (work < 0),
         "No home found: no place is lived in for long enough.": home < 0,
-        "No work place found: the days are spent at home, or on the same towers as home, so work there "
+        "No work place found: office hours are mostly spent at home, or on the same towers as home, so work there "
         "cannot be told from no job.": (work < 0) & days_at_home & by_towers,
-        "No work place found: the days are spent at home, so work there cannot be told from no job.": (
+        "No work place found: office hours are mostly spent at home, so work there cannot be told from no job.": (
             work < 0
         )
         & days_at_home,
