@@ -103,7 +103,7 @@ def _settle_columns(found: _Found, chosen: Mapping[str, str]) -> None:
             with reading(table.name):
                 head = table.head(HEAD_ROWS)
             if not file.named and _holds_answers(head):
-                raise NotATraceError(f"{table.name} holds answers (it has a role column), not a trace.")
+                raise NotATraceError(f"{table.name} has roles, like a truth table. Name it to have it read.")
             groups[tuple(head.column_names), tuple(head.schema.types)][position] = head
         except NotATraceError as error:
             found.strays.setdefault(file.path, error)
