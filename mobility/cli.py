@@ -1,5 +1,6 @@
 """The `mobility` command: its verbs, and how it fails."""
 
+import signal
 import sys
 
 import typer
@@ -26,7 +27,12 @@ for verb in (
 
 
 def main() -> None:
+    signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # so that a polite kill tidies up, as Ctrl-C does
     try:
         app(prog_name="mobility")
     except (MobilityError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. For etl, a smaller --batch-rows needs less.")

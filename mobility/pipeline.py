@@ -58,7 +58,7 @@ def etl(
         columns=columns,
         towers=towers,
     )
-    with drafting(Path(out)) as draft, start_runner(scheduler, progress) as runner:
+    with drafting(Path(out)) as draft, start_runner(scheduler, draft.folder, progress) as runner:
         loaded = Loaded.join(runner.map("Reading", partial(scatter, folder=draft.scratch), opened.sources))
         loaded.check_not_empty()
         check_space(space, loaded.columns)

@@ -179,7 +179,8 @@ def drafting(folder: Path) -> Iterator[Draft]:
             shutil.rmtree(draft.scratch)
             _commit(draft, folder)
         finally:
-            shutil.rmtree(draft.folder, ignore_errors=True)
+            with suppress(OSError):  # renamed first, so that work still running fails instead of adding files
+                shutil.rmtree(draft.folder.rename(private / "draft-abandoned"))
             _finish_move(folder)
             if not (folder / MANIFEST).exists():
                 shutil.rmtree(private, ignore_errors=True)
