@@ -8,20 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mobility.clustering.background import fit_with_background
 from mobility.clustering.criteria import KChoice
 from mobility.clustering.lloyd import by_block
-from mobility.clustering.mixture import Mixture, Parts, Space
+from mobility.clustering.mixture import Parts, Space
 from mobility.clustering.points import Points
-from mobility.clustering.search import best_mixture
 from mobility.clustering.solver import Solver
 from mobility.clustering.valleys import SMALLEST_CLUSTER, join_parts
 
 SAMPLE_SIZE = 8000
 MAX_AXES = 20
 MAX_CELLS, POINTS_PER_CELL = 80, 10
-MAX_STRAY_SHARE = 0.4
-# An outlier lies at least this many standard deviations beyond a cluster's typical point.
-REACH_AMONG_STRAYS, REACH_IN_CLEAN_DATA = 1.3, 4.0
 
 
 @dataclass(frozen=True)
@@ -84,7 +81,7 @@ def find_structure(points: Points, solver: Solver) -> Structure:
     widths = np.minimum(np.ptp(_box(seen.rows), axis=0), 1.05 * np.sqrt((high - low) ** 2 @ axes**2))
     steps = _rounding_steps(seen, 2.5 * np.sqrt(cells.error / count))
     space = Space(-np.log(widths).sum(), (0.4 * steps) ** 2, count)
-    mixture, scores, reach = _search(
+    mixture, scores, reach = fit_with_background(
         seen, space, cells.labels, rng.uniform(low, high, (500, len(low))) @ axes
     )
     # Undo the rounding, or the empty strip between two rounded values would pass for a valley.
@@ -92,21 +89,6 @@ def find_structure(points: Points, solver: Solver) -> Structure:
     clusters = join_parts(blurred, mixture)
     structure = Structure(origin, axes, mixture.parts, clusters, mixture.log_background, reach, scores)
     return _with_piles(structure, sample, space)
-
-
-def _search(
-    points: Points, space: Space, cells: np.ndarray, probes: np.ndarray
-) -> tuple[Mixture, dict[int, float], float]:
-    """The best mixture, the scores on the way to it, and how far its clusters reach."""
-    mixture, scores = best_mixture(points, space, cells)
-    fills_box = mixture.strays > MAX_STRAY_SHARE * space.count
-    if fills_box or not _even(points, mixture, probes):
-        # The background may have taken a whole cluster, or the clusters' own tails. Try a far fainter one.
-        faint = replace(space, log_background=space.log_background - 4 - mixture.parts.features / 2)
-        clean, clean_scores = best_mixture(points, faint, cells)
-        if fills_box or clean.score < mixture.score + 20 + mixture.strays / 2:
-            return clean, clean_scores, REACH_IN_CLEAN_DATA
-    return mixture, scores, REACH_AMONG_STRAYS
 
 
 def _with_piles(structure: Structure, points: Points, space: Space) -> Structure:
@@ -155,16 +137,3 @@ def _box(rows: np.ndarray) -> np.ndarray:
     low, high = np.maximum(lowest, low - reach), np.minimum(highest, high + reach)
     margin = (high - low) * 6 / len(rows)
     return np.array([low - margin, high + margin])
-
-
-def _even(points: Points, mixture: Mixture, probes: np.ndarray) -> bool:
-    """Whether the strays lie as far from the clusters as `probes`, which are spread evenly over the box."""
-    parts = mixture.parts
-    strays, even = (
-        2 * (parts.log_peaks[:, None] - table).min(axis=0)[table.max(axis=0) < mixture.log_background]
-        for table in map(parts.log_densities, (points.columns, probes.T.copy()))
-    )
-    if not len(even):
-        return not len(strays)
-    remote = min(np.median(even), (np.sqrt(parts.features) + 6) ** 2)
-    return bool((strays > remote).sum() >= 0.3 * len(strays))

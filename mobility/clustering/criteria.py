@@ -1,5 +1,6 @@
 """Choosing K by solving for each candidate: the elbow, a penalised error, or the silhouette."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from mobility.clustering.solver import Solver
 
 SWEEP_POINTS = 1500
 WEAK_SILHOUETTE = 0.25  # the customary bound, from Kaufman and Rousseeuw
-PATIENCE = 5  # the silhouette's sweep ends this far past twice its best K
+PATIENCE = 6  # the silhouette's sweep ends once it is well past its best K, and has fallen over this many
 
 
 @dataclass(frozen=True)
@@ -26,34 +27,40 @@ class KChoice:
 
 
 def by_elbow(points: Points, solver: Solver, max_k: int) -> KChoice:
-    """The K at which the error's fall slows most sharply, on logarithmic axes."""
-    errors = _errors(points, solver, max_k + 1)
+    """The K at which the error's fall slows most sharply. There is always one, so this never finds K = 1."""
+    errors = _errors(*_for_sweep(points, solver), max_k + 1)
     ks = np.arange(1, len(errors) + 1)
     logs = np.log(errors + errors[0] * 1e-9 + np.finfo(float).tiny)
-    # Even structureless points lose error along a straight line on these axes, so look for a bend.
-    bends = [
-        (logs[k // 2 + k // 4 - 1 + (k == 1)] - logs[k - 1]) / np.log(k / (k // 2 + k // 4))
-        - (logs[k - 1] - logs[later - 1]) / np.log(later / k)
-        for k in ks[1:-1]
-        for later in [min(k + 1 + k // 4, len(ks))]
-    ]
-    k = int(np.argmax(bends)) + 2 if bends else 1
+
+    def slope(start: int, end: int) -> float:
+        # On logarithmic axes, structureless points lose error along a straight line.
+        return (logs[start - 1] - logs[end - 1]) / np.log(end / start)
+
+    bends = {
+        k: slope(min(k - 1, round(k / 1.3)), k) - slope(k, min(math.ceil(1.5 * k), len(ks)))
+        for k in range(2, len(ks))
+        if 1.25 * k <= len(ks)
+    }
+    k = max(bends, key=lambda k: bends[k], default=len(ks))
     return KChoice(k, "Error", ks.tolist(), errors.tolist(), f"The error stops falling steeply at K = {k}.")
 
 
 def by_penalised_error(points: Points, solver: Solver, max_k: int) -> KChoice:
-    """The K with the least error, once each is charged for the fall that structureless points would show."""
-    errors = _errors(points, solver, max_k)
+    """The K with the least error, once it has paid for a label per point and for its centres, as in BIC."""
+    sample, solver = _for_sweep(points, solver)
+    errors = _errors(sample, solver, max_k)
     ks = np.arange(1, len(errors) + 1)
+    varying = max(np.count_nonzero(np.ptp(sample.rows, axis=0)), 1)
+    penalty = np.log(ks) + ks * (varying + 1) * np.log(len(sample)) / len(sample)
     degree = 2 * solver.method.power if solver.method.metric == SQUARED else 1
-    varying = max(int((np.ptp(points.rows, axis=0) > 0).sum()), 1)
-    scores = errors / (errors[0] or 1) * ks ** (degree / varying)
+    scores = errors / (errors[0] or 1) * np.exp(penalty * degree / varying)
     k = int(scores.argmin()) + 1
     reason = f"The penalised error is lowest at K = {k}."
     return KChoice(k, "Penalised error (lower is better)", ks.tolist(), scores.tolist(), reason)
 
 
 def by_silhouette(points: Points, solver: Solver, max_k: int) -> KChoice:
+    """The K with the highest mean silhouette, taken to be 0 for K = 1."""
     sample, solver = _for_sweep(points, solver)
     table = distances(sample, sample.rows, solver.method.metric)
     if solver.method.metric == SQUARED and solver.name != "cosine":
@@ -61,14 +68,13 @@ def by_silhouette(points: Points, solver: Solver, max_k: int) -> KChoice:
     scores = [0.0]
     for k in range(2, min(max_k, len(sample)) + 1):
         scores.append(silhouette(table, sample.weights, solver.solve(sample, k).labels))
-        if k >= 2 * (np.argmax(scores) + 1) + PATIENCE:
+        if k >= 2 * (np.argmax(scores) + 1) + 2 * PATIENCE and scores[-1] <= scores[-1 - PATIENCE]:
             break
     k = int(np.argmax(scores)) + 1
-    ks = list(range(1, len(scores) + 1))
     reason = f"The silhouette peaks at K = {k}."
     if 0 < max(scores) < WEAK_SILHOUETTE:
         reason += f" At {max(scores):.2f} it is weak, so the groups may not be real."
-    return KChoice(k, "Mean silhouette (higher is better)", ks, scores, reason)
+    return KChoice(k, "Mean silhouette (higher is better)", list(range(1, len(scores) + 1)), scores, reason)
 
 
 def by_distinct_rows(points: Points, solver: Solver) -> KChoice:
@@ -80,7 +86,7 @@ def by_distinct_rows(points: Points, solver: Solver) -> KChoice:
 
 
 def silhouette(table: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> float:
-    """The mean silhouette, from a table of distances. The lightest point counts as one observation."""
+    """The mean silhouette, from a table of distances. Weights count as repeats."""
     labels = np.unique(labels, return_inverse=True)[1]
     if labels.max() == 0:
         return 0.0
@@ -88,7 +94,7 @@ def silhouette(table: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> fl
     members = np.zeros((len(labels), labels.max() + 1))
     members[own] = weights
     sums, sizes = table @ members, members.sum(axis=0)
-    others = sizes[labels] - weights.min()
+    others = sizes[labels] - min(weights.min(), 1)
     inside = sums[own] / np.where(others > 0, others, 1)
     sums[own] = np.inf
     outside = (sums / sizes).min(axis=1)
@@ -100,8 +106,7 @@ def _for_sweep(points: Points, solver: Solver) -> tuple[Points, Solver]:
     return sample, replace(solver, restarts=min(solver.restarts, 3))
 
 
-def _errors(points: Points, solver: Solver, max_k: int) -> np.ndarray:
-    sample, solver = _for_sweep(points, solver)
+def _errors(sample: Points, solver: Solver, max_k: int) -> np.ndarray:
     # With nearly a centre per point the error vanishes, whatever the structure.
     last = min(max_k, max(len(sample) // 4, min(len(sample) - 1, 4), 1))
     return np.array([solver.solve(sample, k).error for k in range(1, last + 1)])

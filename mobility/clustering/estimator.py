@@ -17,6 +17,8 @@ from mobility.clustering.points import Points, distinct_points, fill_missing, pi
 from mobility.clustering.solver import Partition, Solver
 from mobility.errors import MobilityError
 
+LARGEST = 1e100  # squares must not overflow
+ENOUGH_ROWS = 30
 FEW_DISTINCT, REPEATS = 10, 5  # up to ten distinct rows, five times each on average, are a cluster each
 
 
@@ -58,28 +60,29 @@ class Clusterer:
         weights = _as_weights(sample_weight, len(rows))
         self.n_features_in_ = rows.shape[1]
         self._training_rows = rows
-        rows, usable = self._prepare(rows)
+        rows, usable, complete = self._prepare(rows)
         counted = usable & (weights > 0)
+        if np.count_nonzero(counted & complete) >= max(np.count_nonzero(counted) / 2, ENOUGH_ROWS):
+            counted &= complete  # filled values would blur the shapes
         if not counted.any():
             raise MobilityError(f"None of the {len(rows)} rows has values that {self.method!r} can cluster.")
         everything = counted.all()
         points, places = distinct_points(
             *((rows, weights) if everything else (rows[counted], weights[counted]))
         )
-        centres, labels, self.inertia_ = self._partition(points, len(places))
+        centres, labels, self.inertia_ = self._partition(points, int(counted.sum()))
 
         sizes = np.bincount(labels + 1, points.weights, len(centres) + 1)[1:]
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        order = np.lexsort((centres.sum(axis=1), -sizes))[: np.count_nonzero(sizes)]
         self._numbers = np.full(len(centres) + 1, -1)  # the last is where the label -1 points
         self._numbers[order] = np.arange(len(order))
         self.cluster_centers_, self.n_clusters_ = centres[order], len(order)
         labels = self._numbers[labels]
         if self.method == "knn":
             self._voters = points[labels >= 0], labels[labels >= 0]
-        self.labels_ = np.full(len(rows), -1)
-        self.labels_[counted] = labels[places]
-        if (weightless := usable & ~counted).any():
-            self.labels_[weightless] = self.predict(rows[weightless])
+        self.labels_ = _spread(labels[places], counted)
+        if (uncounted := usable & ~counted).any():
+            self.labels_[uncounted] = self._place(rows[uncounted], complete[uncounted])
         if self.method == "fuzzy":
             self.memberships_ = memberships(Points(rows, weights), self.cluster_centers_)
         return self
@@ -98,17 +101,8 @@ class Clusterer:
             raise MobilityError(
                 f"Expected {self.n_features_in_} columns, as in fit, and got {rows.shape[1]}."
             )
-        rows, usable = self._prepare(rows)
-        if self._structure:
-            clusters, strays = self._structure.place(rows)
-            usable &= ~(strays & self._rejects)
-        if self._keeps_shapes:
-            labels = self._numbers.take(clusters, mode="clip")
-        elif self.method == "knn":
-            labels = vote(rows, *self._voters)
-        else:
-            labels = nearest(rows, self.cluster_centers_, Solver(self.method).method.metric)[0]
-        return np.where(usable, labels, -1)
+        rows, usable, complete = self._prepare(rows)
+        return np.where(usable, self._place(rows, complete), -1)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
@@ -140,21 +134,32 @@ class Clusterer:
             if not isinstance(count, Integral) or int(count) < 1:
                 raise MobilityError(f"{name} must be a whole number from 1 up, not {count!r}.")
 
-    def _prepare(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows as the method sees them, and which of them say anything."""
-        usable = np.ones(len(rows), bool)
-        if not np.isfinite(rows).all():
-            if np.isinf(rows).any():
-                row, column = np.argwhere(np.isinf(rows))[0]
+    def _prepare(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows as the method sees them, which of them say anything, and which needed no filling."""
+        usable = complete = np.ones(len(rows), bool)
+        if not -LARGEST < rows.min() <= rows.max() < LARGEST:  # or a value is missing
+            if (abs(rows) >= LARGEST).any():
+                row, column = np.argwhere(abs(rows) >= LARGEST)[0]
                 raise MobilityError(f"Cannot cluster the value {rows[row, column]} at [{row}, {column}].")
             usable = ~np.isnan(rows).all(axis=1)
             if self.method == "kmodes":
                 rows = np.nan_to_num(rows, nan=np.finfo(np.float32).min)  # a category of its own
             else:
+                complete = ~np.isnan(rows).any(axis=1)
                 rows = fill_missing(rows, pick_donors(self._training_rows))
         if self.method == "cosine":
-            return unit_rows(rows), usable & rows.any(axis=1)
-        return rows, usable
+            return unit_rows(rows), usable & rows.any(axis=1), complete
+        return rows, usable, complete
+
+    def _place(self, rows: np.ndarray, complete: np.ndarray) -> np.ndarray:
+        clusters, strays = self._structure.place(rows) if self._structure else (None, False)
+        if self._keeps_shapes:
+            labels = self._numbers[clusters]
+        elif self.method == "knn":
+            labels = vote(rows, *self._voters)
+        else:
+            labels = nearest(rows, self.cluster_centers_, Solver(self.method).method.metric)[0]
+        return np.where(strays & complete & self._rejects, -1, labels)  # a filled value makes no outlier
 
     def _partition(self, points: Points, row_count: int) -> Partition:
         solver = Solver(self.method, self.init, self.n_init, self.random_state)
@@ -185,17 +190,24 @@ class Clusterer:
 
         # Straight borders halfway between centres would undo what the search learnt about sizes and shapes.
         self._keeps_shapes = bool(by_default and self._structure and self.method == "kmeans" and not capped)
-        if self._keeps_shapes:
-            found = _around_means(kept, clusters[~strays])
+        if self._keeps_shapes and self._structure:
+            found = _around_means(kept, clusters[~strays], self._structure.clusters.max() + 1)
         else:
             found = solver.solve(kept, self.choice_.k if self.choice_ else int(self.n_clusters))
-        labels = np.full(len(points), -1)
-        labels[~strays] = found.labels
-        return found._replace(labels=labels)
+        return found._replace(labels=_spread(found.labels, ~strays))
 
 
-def _around_means(points: Points, labels: np.ndarray) -> Partition:
-    sums, sizes = cluster_sums(points, labels, labels.max() + 1)
+def _spread(labels: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+    """Give -1 to the rows that were left out."""
+    if len(labels) == len(labelled):
+        return labels
+    spread = np.full(len(labelled), -1)
+    spread[labelled] = labels
+    return spread
+
+
+def _around_means(points: Points, labels: np.ndarray, k: int) -> Partition:
+    sums, sizes = cluster_sums(points, labels, k)
     centres = sums / np.where(sizes > 0, sizes, 1)
     return Partition(
         centres, labels, float(points.weights @ ((points.rows - centres[labels]) ** 2).sum(axis=1))
@@ -209,7 +221,7 @@ def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
 
 def _as_rows(X: ArrayLike) -> np.ndarray:
     try:
-        rows = np.ascontiguousarray(X, np.float64)
+        rows = np.require(X, np.float64, "CE")
     except (TypeError, ValueError) as error:
         raise MobilityError(f"Only numbers can be clustered: {error}") from error
     if rows.ndim != 2 or rows.size == 0:
@@ -220,7 +232,7 @@ def _as_rows(X: ArrayLike) -> np.ndarray:
 
 
 def _as_weights(sample_weight: ArrayLike | None, count: int) -> np.ndarray:
-    weights = np.ones(count) if sample_weight is None else np.asarray(sample_weight, np.float64)
+    weights = np.ones(count) if sample_weight is None else np.array(sample_weight, np.float64)
     if weights.shape != (count,):
         raise MobilityError(f"Expected {count} weights, one per row, and got the shape {weights.shape}.")
     if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():

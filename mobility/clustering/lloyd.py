@@ -51,13 +51,14 @@ def run_lloyd(
     step: Callable[[np.ndarray], Iterable[PartialSums]], centres: np.ndarray, *, tolerance: float = TOLERANCE
 ) -> np.ndarray:
     """Improve `centres` until the error settles. `step(centres)` gives every partition's `partial_sums`."""
-    centres, previous = np.array(centres, np.float64), np.inf
+    centres = np.array(centres, np.float64)
     for _ in range(MAX_ROUNDS):
         sums, weights, error = (np.sum(values, axis=0) for values in zip(*step(centres), strict=True))
-        centres = np.divide(sums, weights[:, None], out=centres.copy(), where=weights[:, None] > 0)
-        if error >= previous * (1 - tolerance):
+        previous = centres
+        centres = np.divide(sums, weights[:, None], out=previous.copy(), where=weights[:, None] > 0)
+        saved = weights @ ((centres - previous) ** 2).sum(axis=1)
+        if saved <= tolerance * error:
             break
-        previous = error
     return centres
 
 

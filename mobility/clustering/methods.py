@@ -9,9 +9,8 @@ import numpy as np
 from mobility.clustering import kernels
 from mobility.clustering.kernels import MANHATTAN, MAX_ROUNDS, MISMATCHES, SQUARED, TOLERANCE
 from mobility.clustering.lloyd import nearest, partial_sums, run_lloyd
-from mobility.clustering.points import Points, unit_rows
+from mobility.clustering.points import LARGE, Points, unit_rows
 
-LARGE = 50_000  # points from which Lloyd's algorithm runs in blocks and threads
 BATCH_SIZE, BATCHES = 1024, 100
 MEDOID_POINTS = 2000  # medoids need every pairwise distance
 NEIGHBOURS = 5
@@ -27,7 +26,9 @@ class Method:
     def assign(self, points: Points, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's cluster, and its share of the error."""
         labels, costs = nearest(points.rows, centres, self.metric)
-        return labels, points.weights * costs**self.power
+        costs **= self.power
+        costs *= points.weights
+        return labels, costs
 
 
 def distances(points: Points, centres: np.ndarray, metric: int = SQUARED) -> np.ndarray:
@@ -63,7 +64,7 @@ def vote(rows: np.ndarray, voters: Points, labels: np.ndarray) -> np.ndarray:
 def _kmeans(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if len(points) > LARGE:
         # The centres come from a sample and are nearly right, so a few rounds are enough.
-        return run_lloyd(lambda at: [partial_sums(points.rows, points.weights, at)], centres, tolerance=1e-3)
+        return run_lloyd(lambda at: [partial_sums(points.rows, points.weights, at)], centres, tolerance=3e-4)
     centres, labels, costs = centres.copy(), np.empty(len(points), np.int64), np.empty(len(points))
     kernels.lloyd(points.columns, points.weights, centres, labels, costs)
     return centres
@@ -72,6 +73,7 @@ def _kmeans(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np
 def _minibatch(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Sculley's update: a centre is the running mean of every point that it was ever given."""
     centres, seen = centres.copy(), np.zeros(len(centres))
+    points = points.sample(BATCHES * BATCH_SIZE, rng)
     ends = np.cumsum(points.weights)
     size = min(BATCH_SIZE, 4 * len(points))
     for _ in range(BATCHES):
@@ -85,7 +87,7 @@ def _minibatch(points: Points, centres: np.ndarray, rng: np.random.Generator) ->
 def _kmedoids(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     from kmedoids import fasterpam
 
-    if len(points) > max(MEDOID_POINTS, 4 * len(centres)):
+    if len(points) > 2 * max(MEDOID_POINTS, 4 * len(centres)):
         return centres  # already the medoids of a sample, as in CLARA
     table = np.sqrt(distances(points, points.rows)) * points.weights[:, None]
     return points.rows[fasterpam(table, nearest(centres, points.rows)[0], n_cpu=1).medoids]

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+LARGE = 50_000
 DONORS = 2000
 
 
@@ -12,12 +13,13 @@ DONORS = 2000
 class Points:
     rows: np.ndarray
     weights: np.ndarray
+    in_order: bool = True  # a large table is left as it came, and only its samples are sorted
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, which: np.ndarray) -> "Points":
-        return Points(self.rows[which], self.weights[which])
+        return Points(self.rows[which], self.weights[which], self.in_order)
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -29,22 +31,42 @@ class Points:
         """For each column, its distinct values and each point's place among them."""
         return [np.unique(column, return_inverse=True) for column in self.columns]
 
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """A number per row that all but never agrees for different rows."""
+        return np.einsum("ij,j->i", self.rows, np.random.default_rng(0).uniform(1, 2, self.rows.shape[1]))
+
     def sample(self, size: int, rng: np.random.Generator, importance: np.ndarray | None = None) -> "Points":
-        """At most `size` points that stand for all, drawn in proportion to `importance` (or weight)."""
+        """About `size` points in order, weighted to stand for all, and likelier the more important.
+
+        This is priority sampling (Duffield, Lund and Thorup), with each point's luck drawn from its values.
+        """
         if len(self) <= size:
-            return self
+            return self if self.in_order else _sorted(self)[0]
         importance = self.weights if importance is None else importance
-        ends = np.cumsum(importance)
-        step = ends[-1] / size
-        drawn = np.searchsorted(ends, (np.arange(size) + rng.random(size)) * step)
-        chosen, times = np.unique(drawn, return_counts=True)
-        return Points(self.rows[chosen], self.weights[chosen] / importance[chosen] * times * step)
+        luck = self.keys.view(np.uint64) * (rng.integers(2**63, dtype=np.uint64) | 1)
+        luck ^= luck >> 32
+        luck *= np.uint64(0x9E3779B97F4A7C15)
+        waits = (luck >> 11).view(np.int64) / importance
+        longest = np.partition(waits, size - 1)[size - 1]
+        chosen = np.flatnonzero(waits <= longest)
+        chances = np.minimum(importance[chosen] * longest / 2**53, 1)
+        return _sorted(Points(self.rows[chosen], self.weights[chosen] / chances))[0]
 
 
-def distinct_points(rows: np.ndarray, weights: np.ndarray) -> tuple[Points, np.ndarray]:
-    """Sort the rows and pool the weights of equal ones. Also returns each row's place among them."""
+def distinct_points(rows: np.ndarray, weights: np.ndarray) -> tuple[Points, np.ndarray | slice]:
+    """Pool the weights of equal rows. Also returns each row's place among the points."""
+    points = Points(rows, weights, in_order=False)
+    if len(points) > LARGE:
+        keys = np.sort(points.keys)
+        if (keys[1:] != keys[:-1]).all():
+            return points, slice(None)
+    return _sorted(points)
+
+
+def _sorted(points: Points) -> tuple[Points, np.ndarray]:
     # One key sorts many times faster than a key per column, and only ties need the columns.
-    keys = np.einsum("ij,j->i", rows, np.random.default_rng(0).uniform(1, 2, rows.shape[1]))
+    rows, keys = points.rows, points.keys
     order = np.argsort(keys)
     ordered = rows.take(order, axis=0)
     ties = np.flatnonzero(np.diff(keys[order]) == 0)
@@ -56,7 +78,7 @@ def distinct_points(rows: np.ndarray, weights: np.ndarray) -> tuple[Points, np.n
     is_new[ties + 1] = (ordered[ties] != ordered[ties + 1]).any(axis=1)
     places = np.empty(len(rows), np.int64)
     places[order] = np.cumsum(is_new) - 1
-    return Points(ordered[is_new] if len(ties) else ordered, np.bincount(places, weights)), places
+    return Points(ordered[is_new] if len(ties) else ordered, np.bincount(places, points.weights)), places
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:

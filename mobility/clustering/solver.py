@@ -51,12 +51,12 @@ class Solver:
             first = START_OF[self.start](sample, min(k, len(sample)), method.metric, rng)
             return method.improve(sample, first, rng)
 
-        sample = points
+        importance = None
         if len(points) > size:
             # Draw half of the sample by its error under a rough answer, or small far groups are missed.
             errors = method.assign(points, descend(points.sample(size // 4, rng)))[1]
-            importance = points.weights / points.weights.sum() + errors / (errors.sum() or 1)
-            sample = points.sample(size, rng, importance)
+            importance = points.weights * ((errors.sum() or 1) / points.weights.sum()) + errors
+        sample = points.sample(size, rng, importance)
         trials = (descend(sample) for _ in range(self.restarts if k > 1 else 1))
         best = min(trials, key=lambda centres: method.assign(sample, centres)[1].sum())
         return best if sample is points else method.improve(points, best, rng)

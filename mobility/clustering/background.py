@@ -1,0 +1,54 @@
+"""Whether the data has a background of strays at all.
+
+Left to itself, an even background also takes the tails of clean clusters, or a cluster that fills the box.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mobility.clustering.mixture import Mixture, Space, moments_of
+from mobility.clustering.points import Points
+from mobility.clustering.search import best_mixture
+
+USUAL_STRAY_SHARE = 0.4  # a background with more than this is suspect
+FEW = 3
+CLEARLY = 20  # a difference of scores that is not chance
+# An outlier lies at least this many standard deviations beyond a cluster's typical point.
+REACH_AMONG_STRAYS, REACH_IN_CLEAN_DATA = 1.3, 4.0
+
+
+def fit_with_background(
+    points: Points, space: Space, cells: np.ndarray, probes: np.ndarray
+) -> tuple[Mixture, dict[int, float], float]:
+    """The best mixture, the scores on the way to it, and its reach. `probes` lie evenly over the box."""
+    mixture, scores = best_mixture(points, space, cells)
+    strays, remote = _count_strays(points, mixture, probes)
+    crowded = mixture.strays > USUAL_STRAY_SHARE * space.count
+    if not crowded and strays < FEW:
+        return mixture, scores, REACH_IN_CLEAN_DATA
+    if not crowded and remote >= max(0.3 * strays, FEW):
+        return mixture, scores, REACH_AMONG_STRAYS
+
+    faint = replace(space, log_background=space.log_background - 4 - mixture.parts.features / 2)
+    clean, clean_scores = best_mixture(points, faint, cells)
+    no_clusters = -space.count * space.log_background
+    if crowded and no_clusters < min(mixture.score + CLEARLY, clean.score):
+        whole = Mixture.fit(points, faint, moments_of(points, np.zeros_like(cells)), strays=0.1)
+        return whole, clean_scores | {1: no_clusters}, REACH_IN_CLEAN_DATA
+    # Real strays cost a clean model something each, unless they are so many that broad parts can cover them.
+    if clean.score < mixture.score + CLEARLY + mixture.strays * (0.05 if crowded else 0.5):
+        return clean, clean_scores, REACH_IN_CLEAN_DATA
+    return mixture, scores, REACH_AMONG_STRAYS
+
+
+def _count_strays(points: Points, mixture: Mixture, probes: np.ndarray) -> tuple[int, int]:
+    """How many points are in the background, and how many lie as far out as half of an even scatter does."""
+    parts = mixture.parts
+    strays, even = (
+        2 * (parts.log_peaks[:, None] - table).min(axis=0)[table.max(axis=0) < mixture.log_background]
+        for table in map(parts.log_densities, (points.columns, probes.T.copy()))
+    )
+    typical = np.sqrt(parts.features)  # of a member, in standard deviations from its centre
+    remote = np.clip(np.median(even) if len(even) else 0, (1.7 * typical + 1.5) ** 2, (typical + 6) ** 2)
+    return len(strays), int((strays > remote).sum())
