@@ -29,16 +29,10 @@ class Server:
     def __init__(
         self, result: Result, *, host: str = "127.0.0.1", port: int | None = None, token: str | None = None
     ) -> None:
-        if token is not None and len(token) < SHORTEST_TOKEN:
-            raise MobilityError(
-                f"An access token needs {SHORTEST_TOKEN} characters, and this one has {len(token)}."
-            )
-        app = create_app(result)
-        listener = _listen(host, port)
-        address, port = ipaddress.ip_address(listener.getsockname()[0]), listener.getsockname()[1]
+        app, listener = create_app(result), _listen(host, port)
+        bound, port = listener.getsockname()[:2]
+        address, token = ipaddress.ip_address(bound), token_for(bound, token)
         self.is_local = address.is_loopback
-        if not self.is_local:
-            token = token or secrets.token_urlsafe(24)
         name = socket.gethostname() if address.is_unspecified else f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{port}/" + (f"?{urlencode({'token': token})}" if token else "")
         _guard(app, LOCAL_NAMES | {host.lower()}, token, cookie=f"mobility-{port}")
@@ -56,6 +50,17 @@ class Server:
         self._waitress.task_dispatcher.shutdown(timeout=1)
         self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
         self._thread.join(timeout=2)
+
+
+def token_for(address: str, chosen: str | None) -> str | None:
+    """The token that visitors must bring. Beyond loopback there always is one."""
+    if chosen is None:
+        return None if ipaddress.ip_address(address).is_loopback else secrets.token_urlsafe(24)
+    if len(chosen) < SHORTEST_TOKEN:
+        raise MobilityError(
+            f"An access token needs {SHORTEST_TOKEN} characters, and this one has {len(chosen)}."
+        )
+    return chosen
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

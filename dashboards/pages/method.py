@@ -70,6 +70,10 @@ def _explanation(view: View, address: Address) -> list[Component]:
     user, changes = chosen_user(view, address), _changes(view, address)
     try:
         explanation = explain(view.result.source, user, **changes)
+        if explanation.settings.k:  # show it on the curve that would have chosen K
+            explanation = replace(
+                explanation, curve=explain(view.result.source, user, **changes | {"k": None}).curve
+            )
     except MobilityError as error:
         return [ui.blank_card("Nothing to explain", str(error))]
     tried, kept = Person.of(explanation.tables), Person.load(view.result.source, user)
@@ -111,7 +115,7 @@ def _stages(explanation: Explanation, person: Person) -> list[Component]:
         ui.card(
             f"1. Keep the top {noun}s",
             ui.graph("sample", stages.top_n(sample, left_out)),
-            about=f"{len(sample):,} of {len(towers.hours):,} hold {wording.percent(share)} of the observed time.",
+            about=f"{len(sample):,} of {len(towers.hours):,}, with {wording.percent(share)} of the time.",
             span=6,
         ),
         ui.card(
@@ -139,7 +143,8 @@ def _stages(explanation: Explanation, person: Person) -> list[Component]:
 
 def _outcome(name: str, title: str, person: Person, span: int, stored: Person | None = None) -> Component:
     """The labelled places, compared with `stored` if that is given, and the map."""
-    noun, rows = wording.location_noun(person.user), []
+    noun = wording.location_noun(person.user)
+    rows: list[list[ui.Content]] = []
     for place in person.labelled:
         ids = _locations_of(person, place)
         detail = wording.count(len(ids), noun) + (

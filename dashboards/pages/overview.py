@@ -1,5 +1,6 @@
 """The cohort in a few figures, and the table of people."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ COLUMNS = {
     "work": "Work",
     "work_confidence": "Confidence",
     "coverage": "Observed",
-    "note": "Remarks",
+    "records": "Records",
 }
 ROLES = {"home": "Living", "work": "Working"}
 
@@ -136,7 +137,7 @@ def _people(view: View, address: Address) -> list[Component]:
         return [filters, ui.nothing("Nobody here", "Try another group or search.")]
     rows, pager = ui.paginate(address, len(order), ROWS)
     header = [_sorter(address, column, sort) for column in COLUMNS]
-    body = map(_row, people.take(order[rows]).to_dict("records"))
+    body = [row for person in people.take(order[rows]).to_dict("records") for row in _rows(person)]
     return [filters, ui.table(header, body, name="people"), *pager]
 
 
@@ -147,7 +148,7 @@ def _sorter(address: Address, column: str, sort: str) -> Component:
     return html.Th(ui.link(COLUMNS[column], target), **aria)
 
 
-def _row(person: dict[Any, Any]) -> list[ui.Content]:
+def _rows(person: dict[Any, Any]) -> Iterator[list[ui.Content] | html.Tr]:
     cells: list[ui.Content] = [dcc.Link(person["user_id"], href=person_link(person["user_id"]))]
     for role in ROLES:
         name, sure = person[role], ui.confidence_meter(person[f"{role}_confidence"], role)
@@ -158,8 +159,9 @@ def _row(person: dict[Any, Any]) -> list[ui.Content]:
                 html.Td("unnamed", className="absent") if pd.isna(name) else html.Td(name, title=name),
                 sure,
             ]
-    remarks = "Corrected. " * person["corrected"] + (person["note"] if pd.notna(person["note"]) else "")
-    return [*cells, ui.meter(person["coverage"], "other"), remarks]
+    yield [*cells, ui.meter(person["coverage"], "other"), f"{person['records']:,}"]
+    if remark := "Corrected. " * person["corrected"] + (person["note"] if pd.notna(person["note"]) else ""):
+        yield html.Tr([html.Td(), html.Td(remark, colSpan=len(COLUMNS) - 1)], className="remark")
 
 
 PAGE = Page("/", "Overview", draw, (Part("people", {"search", "show", "sort", "page"}, _people),))

@@ -19,7 +19,7 @@ from mobility.figures.person import ROLE_NAMES, Person
 from mobility.figures.theme import COLOURS
 from mobility.reports import person_report
 
-PLACE_ROWS, LOCATIONS_NAMED = 6, 3
+PLACE_ROWS, LOCATIONS_NAMED = 6, 2
 CLOCK = ("00:00", "Time here, by hour", "24:00")
 MAP_NAMES = {"geographic": "Geographic", "network": "Handovers"}
 
@@ -96,7 +96,8 @@ def _map_card(view: View, address: Address, *, streets: bool = False) -> list[Co
             ui.card_head("Map"),
             ui.nothing("Nothing to draw", "No location was recorded in this period."),
         ]
-    name, tools = address.choice("map", names), []
+    name = address.choice("map", names)
+    tools: list[Component] = []
     if name == "geographic":
         # Never an option of the address: a link must not be able to send somebody's home to a third party.
         text = "Hide streets" if streets else "Show streets (fetches tiles from OpenStreetMap, a third party)"

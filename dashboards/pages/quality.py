@@ -104,7 +104,7 @@ def _renumbering(view: View) -> list[Component]:
     about = "The carrier changed the area id and kept the cell ids."
     if len(groups) > ROWS:
         about += f" These are the largest {ROWS} of {len(groups):,} changes."
-    table = ui.table(["Area", "Towers", "Old id last used (median)"], rows, name="areas")
+    table = ui.table(["Old area → latest", "Towers", "Old id last used (median)"], rows, name="areas")
     return [ui.card("Renumbered areas", table, about=about, span=6)]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mobility.errors import MobilityError
@@ -75,16 +76,20 @@ class Person:
 
     def _locations_in(self, records: pd.DataFrame, places: pd.DataFrame) -> pd.DataFrame:
         """A location's time is shared out by its records or, for GPS fixes, by the time at its place."""
-        ids, main_place = self.locations["location_id"], self.locations["main_place"]
+        ids, main_place = self.locations["location_id"], self.locations["main_place"].fillna(0)
         by_records = records["location_id"].value_counts() / self.records["location_id"].value_counts()
         by_place = places.set_index("place_id")["hours"] / self.places.set_index("place_id")["hours"]
-        share = ids.map(by_records).where(ids.isin(by_records.index), main_place.map(by_place))
-        return self.locations.assign(hours=self.locations["hours"] * share)[share.notna()]
+        share = np.where(
+            ids.isin(by_records.index),
+            by_records.reindex(ids).to_numpy(float),
+            by_place.reindex(main_place).to_numpy(float),
+        )
+        return self.locations.assign(hours=self.locations["hours"] * share)[~np.isnan(share)]
 
     @cached_property
     def shades(self) -> dict[int, str]:
         """Each place's key in `theme.COLOURS`. Further homes and work places are paler than the main ones."""
-        main = {self.main_place("home"), self.main_place("work"), None}
+        main = self.main_places
         return {
             place: role if role == "other" or place in main else f"second {role}"
             for place, role in zip(
@@ -115,6 +120,11 @@ class Person:
         """The rows of `places` for the homes and then the work places, each with the main one first."""
         rows = self.places[self.places["role"] != "other"].to_dict("records")
         return sorted(rows, key=lambda row: (row["role"], row["place_id"] != self.main_place(row["role"])))
+
+    @property
+    def main_places(self) -> list[int]:
+        """The main home and then the main work place, as far as they exist."""
+        return [place for role in ("home", "work") if (place := self.main_place(role)) is not None]
 
     def main_place(self, role: str) -> int | None:
         place = self.user[f"{role}_place"]

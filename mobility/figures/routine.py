@@ -21,13 +21,14 @@ TRANSIT, UNOBSERVED = len(STATES) - 2, len(STATES) - 1
 STACKING = ("work", "second work", "transit", "other", "second home", "home")  # from the bottom up
 HOUR, DAY = np.timedelta64(1, "h"), np.timedelta64(1, "D")
 MOST_DAYS, MOST_DAYS_APART = 3_660, 130
-NOTHING_SEEN = "No records in this period."
+NOTHING_SEEN = "Nothing was observed in this period."
+EVERY_DAY = {"dtick": 86_400_000, "tickformat": "%a %-d %b", "ticklabelmode": "period"}
 
 
 def calendar(person: Person) -> Figure:
     """A column a day and a row an hour, coloured by where most of that hour was spent."""
     days, states = _hourly_states(person)
-    if not len(days):
+    if (states == UNOBSERVED).all():
         return empty(NOTHING_SEEN)
     steps = np.linspace(0, 1, len(STATES) + 1)
     grid = {
@@ -77,6 +78,7 @@ def calendar(person: Person) -> Figure:
             type="date",
             showgrid=False,
             range=[str(days[0]), str(days[-1] + DAY)],
+            **(EVERY_DAY if len(days) <= 10 else {}),
         ),
         yaxis=axis(
             "Local time",
@@ -95,7 +97,7 @@ def calendar(person: Person) -> Figure:
 def weekly_rhythm(person: Person) -> Figure:
     """For each hour of the week, where the person was in the weeks when that hour was observed."""
     days, states = _hourly_states(person)
-    if not len(days):
+    if (states == UNOBSERVED).all():
         return empty(NOTHING_SEEN)
     hour_of_week = pd.DatetimeIndex(days).day_of_week.to_numpy()[:, None] * 24 + np.arange(24)
     counts = np.bincount((states * 168 + hour_of_week).ravel(), minlength=len(STATES) * 168).reshape(-1, 168)

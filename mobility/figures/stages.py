@@ -14,14 +14,23 @@ MOST_COMPONENTS = 20
 def top_n(sample: pd.DataFrame, left_out: pd.Series) -> Figure:
     """`sample` has `location_id`, `hours` and `shade`, by rank. `left_out` is the hours of the others."""
     rest = left_out.sort_values(ascending=False).head(max(len(sample) // 2, 5))
-    bars = {
-        "type": "bar",
-        "x0": 1,
-        "y": [*sample["hours"].round(2), *rest.round(2)],
-        "hovertext": [*map(label, sample["location_id"]), *["Left out"] * len(rest)],
-        "marker": {"color": [COLOURS[shade] for shade in (*sample["shade"], *["transit"] * len(rest))]},
-        "hovertemplate": "%{hovertext}<br>%{y:,.1f} h<extra></extra>",
-    }
+    ranked = pd.concat(
+        [sample, pd.DataFrame({"hours": rest, "shade": "transit", "location_id": ""})], ignore_index=True
+    )
+    bars = [
+        {
+            "type": "bar",
+            "name": "Left out" if shade == "transit" else name,
+            "x": (rows.index + 1).tolist(),
+            "y": rows["hours"].round(2).tolist(),
+            "width": 0.8,
+            "hovertext": list(map(label, rows["location_id"])),
+            "marker": {"color": COLOURS[shade]},
+            "hovertemplate": "%{y:,.1f} h %{hovertext}",
+        }
+        for shade, name in LEGEND.items()
+        if len(rows := ranked[ranked["shade"] == shade])
+    ]
     cut = {
         "type": "line",
         "yref": "paper",
@@ -38,12 +47,14 @@ def top_n(sample: pd.DataFrame, left_out: pd.Series) -> Figure:
         "textangle": 0,
     }
     return figure(
-        [bars],
+        bars,
         height=HEIGHT,
         xaxis=axis("Location, by rank", range=[0.3, len(sample) + max(len(rest), len(sample) / 8) + 0.7]),
         yaxis=axis("Hours (logarithmic)", type="log", minorloglabels="complete", nticks=6),
         shapes=[cut | {"line": {"color": COLOURS["ink"], "width": 1, "dash": "dot"}, "label": words}],
+        barmode="overlay",
         barcornerradius=1,
+        showlegend=True,
     )
 
 

@@ -86,7 +86,7 @@ def geographic_map(towers: Towers, *, narrow: bool = False) -> marks.Map:
     scale_text = marks.text(wording.distance(length), bar + length / 2, COLOURS["ink"]) | {"yshift": 11}
     low, high, offset = scene.middle - scene.half, scene.middle + scene.half, scene.position - scene.middle
     outside = np.count_nonzero((abs(offset.real) > scene.half.real) | (abs(offset.imag) > scene.half.imag))
-    further = f" Further out: {wording.count(outside, towers.noun)}." if outside else ""
+    further = f" Further out: {wording.count(int(outside), towers.noun)}." if outside else ""
     return marks.framed(
         traces,
         f"Geographic, north up, {towers.noun}s sized by time.{scene.omissions}{further}",
@@ -138,7 +138,7 @@ def _project(origin: tuple[float, float], lat: np.ndarray, lon: np.ndarray) -> n
 
 
 def _main_centres(person: Person, centres: dict[int, complex]) -> list[complex]:
-    return [centres[place] for role in ("home", "work") if (place := person.main_place(role)) in centres]
+    return [centres[place] for place in person.main_places if place in centres]
 
 
 def _moving_fixes(person: Person) -> tuple[np.ndarray, np.ndarray]:

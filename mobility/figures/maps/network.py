@@ -17,7 +17,7 @@ LINK_STYLES = ((6, 2.2, 0.45), (24, 1.2, 0.35), (55, 0.7, 0.28))  # up to this r
 def network_map(towers: Towers, *, narrow: bool = False) -> marks.Map:
     person, (trips, commute) = towers.person, towers.commute()
     places, leading = np.unique(towers.place, return_index=True)
-    ends = [place for role in ("home", "work") if (place := person.main_place(role)) in places.tolist()]
+    ends = [place for place in person.main_places if place in places]
     wanted = np.arange(len(towers.hours)) < MOST_TOWERS
     wanted[commute] = wanted[leading[np.isin(places, [each["place_id"] for each in person.labelled])]] = True
     shown = np.flatnonzero(wanted)

@@ -1,0 +1,165 @@
+import re
+from urllib.parse import urlencode
+
+import pytest
+
+import mobility
+from mobility.corrections import correct, corrected
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+SCRIPT = "<script>alert(1)</script>"
+PLOTS = {
+    "Person": "#rhythm",
+    "Cohort": "#day-types",
+    "Method": "#clusters",
+    "Data quality": "#days",
+    "Overview": "#hours",
+}
+
+
+def press(page, name, role="link"):
+    page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def plotted(page, plot, expression):
+    page.wait_for_selector(f"{plot} .main-svg")
+    return page.eval_on_selector(f"{plot} .js-plotly-plot", f"plot => plot.{expression}")
+
+
+@pytest.mark.parametrize(("kind", "caption"), [("towers", "Not geographic"), ("gps", "Geographic, north up")])
+def test_every_page_is_drawn(visit, request, kind, caption):
+    page = visit(request.getfixturevalue(kind))
+    for name, plot in PLOTS.items():
+        press(page, name)
+        expect(page).to_have_title(f"{name} · Mobility")
+        assert plotted(page, plot, "data.length") > 0
+        if name == "Person":
+            expect(page.locator("#map-card")).to_contain_text(caption)
+    assert page.get_by_text("Simulated data").is_visible() == (kind == "towers")
+
+
+def test_person_is_changed_by_link_key_search_and_back(visit, towers):
+    page, heading = visit(towers), "h1"
+    press(page, "3")
+    expect(page.locator(heading)).to_have_text("Person 3")
+    first = plotted(page, "#calendar", "data[0].z")
+    page.keyboard.press("n")
+    expect(page.locator(heading)).to_have_text("Person 4")
+    page.wait_for_function(
+        "z => `${document.querySelector('#calendar .js-plotly-plot').data[0].z}` != z", arg=first
+    )
+
+    page.keyboard.press("/")
+    page.get_by_placeholder("Search everyone").fill("12")
+    press(page, "12", "option")
+    expect(page.locator(heading)).to_have_text("Person 12")
+    page.go_back()
+    expect(page.locator(heading)).to_have_text("Person 4")
+
+
+def test_people_are_searched_sorted_and_linked(visit, towers):
+    page = visit(towers)
+    ids = page.locator(".people tbody td:first-child")
+    press(page, "Observed")
+    expect(ids.first).to_have_text(towers.users["user_id"][towers.users["coverage"].idxmin()])
+    page.keyboard.press("/")
+    page.keyboard.type("14", delay=250)
+    expect(ids).to_have_text(["14"])
+    page.reload()
+    expect(ids).to_have_text(["14"])
+    page.get_by_role("searchbox").fill("nobody at all")
+    expect(page.get_by_text("Nobody here")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("14")
+
+
+def test_dates_narrow_the_calendar_and_can_be_cleared(visit, towers):
+    page = visit(towers, "person?user=2")
+    days = "document.querySelector('#calendar .js-plotly-plot')?.data?.[0].z[0].length"
+    for placeholder, day in (("From date", "2004-09-13"), ("To date", "2004-09-19")):
+        page.get_by_placeholder(placeholder).fill(day)
+        page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
+    page.wait_for_function(f"() => {days} == 7")
+    expect(page).to_have_url(re.compile("from=2004-09-13&to=2004-09-19"))
+    page.locator(".dash-datepicker-clear").click()
+    page.wait_for_function(f"() => {days} > 40")
+
+
+def test_other_settings_are_shown_beside_the_stored_result(visit, towers):
+    page = visit(towers, "method?user=2")
+    page.get_by_label("Locations kept (N)").and_(page.locator("input")).fill("6")
+    expect(page.locator("#command")).to_contain_text("--top-n 6")
+    page.locator(".field", has_text="Feature space").get_by_role("button").click()
+    press(page, "ids", "option")
+    expect(page.locator("#command")).to_contain_text("--top-n 6 --space ids")
+    assert plotted(page, "#tried", "data") != plotted(page, "#stored", "data")
+    press(page, "Stored settings")
+    expect(page.locator("#tried")).to_have_count(0)
+    expect(page.locator(".field input").first).to_have_value("")
+    expect(page).to_have_url(re.compile(r"method\?user=2$"))
+
+
+def test_a_correction_is_saved_shown_as_text_and_undone(visit, own_towers):
+    page = visit(own_towers, "person?user=2")
+    page.get_by_role("link", name="Edit").nth(2).click()
+    page.get_by_label("Name", exact=True).fill(SCRIPT)
+    page.locator("#correction-role").get_by_text("Work").click()
+    press(page, "Save", "button")
+    expect(page.locator(".findings")).to_contain_text(f"Work: {SCRIPT}")
+    expect(page.locator("#map .annotation").filter(has_text="<script>")).to_have_count(1)
+    person = corrected(own_towers).table("users", "2").iloc[0]
+    assert (person["work_place"], person["work_name"]) == (3, SCRIPT)
+
+    page.get_by_role("link", name="Edit").nth(2).click()
+    press(page, "Undo correction", "button")
+    expect(page.locator("main")).not_to_contain_text(SCRIPT)
+    assert not corrected(own_towers).corrections
+
+
+def test_awkward_ids_stay_text_in_pages_and_downloads(visit, gps):
+    page = visit(gps)
+    for user in (SCRIPT, "a&b=c #?", "../x"):
+        press(page, "Overview")
+        press(page, user)
+        expect(page.locator("h1")).to_have_text(f"Person {user}")
+    with page.expect_download() as download:
+        press(page, "Download report")
+    assert re.fullmatch(r"\w[\w.-]*\.html", download.value.suggested_filename)
+    assert "Person ../x" in download.value.path().read_text("utf-8")
+
+
+def test_tiles_are_asked_for_only_after_a_click(visit, gps):
+    page = visit(gps, "person?" + urlencode({"user": "=1+1", "map": "streets"}))
+    assert plotted(page, "#map", "_fullData[0].type") == "scatter"
+    assert page.foreign == page.errors == []
+    with page.expect_event("requestfailed"):  # `visit` stops it before it leaves the browser
+        page.get_by_role("button", name="third party").click()
+    press(page, "Hide streets", "button")
+    expect(page.locator("#map .xtitle")).to_contain_text("km east")
+    page.goto("about:blank")
+    assert {url.split("/")[2] for url in page.foreign} == {"tile.openstreetmap.org"}
+    assert not [error for error in page.errors if "Content Security Policy" in error]
+    page.foreign.clear()
+    page.errors.clear()
+
+
+def test_an_open_page_follows_a_new_run_and_reports_a_lost_correction(visit, own_towers, tmp_path):
+    correct(own_towers, "2", 1, name="Old flat")
+    page = visit(own_towers, "person?user=2")
+    expect(page.locator(".findings")).to_contain_text("Old flat")
+    mobility.etl(mobility.simulate(people=3, days=14, kind="stops").records, own_towers.folder)
+    expect(page.get_by_text("A new run has replaced the result")).to_be_visible()
+    expect(page.locator(".heading")).to_contain_text("stops")
+    expect(page.get_by_text("No longer matches a place")).to_contain_text("Old flat")
+    press(page, "Forget it", "button")
+    expect(page.get_by_text("No longer matches a place")).to_have_count(0)
+    assert not corrected(own_towers.folder).corrections
+
+
+def test_a_wrong_address_says_why_and_leads_back(visit, towers):
+    page = visit(towers, "person?user=nobody")
+    expect(page.locator("main")).to_contain_text("This result has no person 'nobody'.")
+    press(page, "Go to the overview")
+    expect(page.locator("h1")).to_have_text("Overview")

@@ -1,0 +1,109 @@
+"""Pages drawn without a browser."""
+
+import json
+import shlex
+
+import pandas as pd
+import pytest
+from plotly.io.json import to_json_plotly
+
+import mobility
+from dashboards.address import Address
+from dashboards.pages import PAGES
+from dashboards.source import Source
+from mobility.corrections import correct
+
+
+def drawn(result, path, **options):
+    return json.loads(to_json_plotly(PAGES[path].draw(Source(result).view(), Address(path, options))))
+
+
+def elements(tree, kind):
+    if isinstance(tree, list):
+        return [found for each in tree for found in elements(each, kind)]
+    if not isinstance(tree, dict):
+        return []
+    return [tree["props"]] * (tree["type"] == kind) + elements(tree["props"].get("children"), kind)
+
+
+def listed(result, **options):
+    links = elements(drawn(result, "/", **options), "Link")
+    return [link["children"] for link in links if link["href"].startswith("/person")]
+
+
+@pytest.fixture(scope="module")
+def scant(tmp_path_factory):
+    rows = [("p10", "2024-01-01 10:00", "a"), ("p2", "2024-01-01 10:00", None), ("p1", "unreadable", "a")]
+    rows += [("p3", f"2024-01-01 {hour}:00", "a") for hour in range(10, 20)]
+    return mobility.etl(
+        pd.DataFrame(rows, columns=["user_id", "time", "location_id"]), tmp_path_factory.mktemp("scant")
+    )
+
+
+@pytest.mark.parametrize("user", ["p1", "p2", "p3", "p10"])
+def test_people_with_next_to_nothing_get_their_reason(scant, user):
+    note = scant.table("users", user)["note"].item()
+    for options in ({}, {"from": "2024-01-01"}, {"to": "1999-01-01"}):
+        assert note in str(drawn(scant, "/person", user=user, **options))
+    assert elements(drawn(scant, "/method", user=user), "Section")
+
+
+def test_cohort_pages_say_what_is_missing(scant):
+    assert "No shared areas" in str(drawn(scant, "/cohort"))
+    assert "Time missing or unreadable" in str(drawn(scant, "/quality"))
+
+
+def test_ids_are_in_number_order_and_the_doubtful_have_records(scant):
+    assert listed(scant) == ["p1", "p2", "p3", "p10"]
+    assert listed(scant, show="doubtful", sort="-user_id") == ["p10", "p3", "p2"]
+
+
+def test_an_area_lists_the_people_who_work_there(towers):
+    people = towers.table("cohort_people")
+    area = int(people["work_area"].mode()[0])
+    assert set(listed(towers, work_area=str(area))) == set(people["user_id"][people["work_area"] == area])
+
+
+def test_corrections_are_found_by_name_and_by_group(own_towers):
+    correct(own_towers, "3", 1, name="=1+1")
+    assert listed(own_towers, search="=1+") == listed(own_towers, show="corrected") == ["3"]
+
+
+def test_a_page_does_not_grow_with_the_cohort(towers):
+    assert len(listed(towers)) + len(listed(towers, page="99")) == len(towers.users) > len(listed(towers))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"from": "soon"}, "must be a date"), ({"from": "2004-10-02", "to": "2004-10-01"}, "before its start")],
+)
+def test_wrong_dates_are_refused_with_the_cause(towers, options, cause):
+    with pytest.raises(mobility.MobilityError, match=cause):
+        drawn(towers, "/person", **options)
+
+
+def test_a_space_that_the_data_lacks_leaves_the_controls_in_place(towers):
+    page = drawn(towers, "/method", space="geo")
+    assert "needs lat and lon" in str(page)
+    assert len(elements(page, "Input")) == 2
+
+
+def test_the_command_reproduces_what_was_tried(towers, tower_file, run_mobility):
+    (code,) = elements(drawn(towers, "/method", user="2", top_n="8", k="3"), "Code")
+    assert run_mobility(*shlex.split(code["children"])[1:], cwd=tower_file.parent).returncode == 0
+    again = mobility.open_result(tower_file.with_name("new-result")).table("members", "2")
+    tried = mobility.explain(towers, "2", top_n=8, k=3).tables["members"]
+    pd.testing.assert_frame_equal(again, tried, check_dtype=False)
+
+
+def test_work_that_a_new_run_interrupts_is_done_again(own_towers):
+    seen = []
+
+    def work(view):
+        seen.append(view.result.manifest["people"]["total"])
+        if len(seen) == 1:
+            mobility.etl(mobility.simulate(people=2, days=7, kind="stops").records, own_towers.folder)
+        return len(view.result.table("users"))
+
+    assert Source(own_towers).read(work) == 2
+    assert seen == [15, 2]
