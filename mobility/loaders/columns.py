@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from mobility.errors import MobilityError
 from mobility.loaders.files import NotATraceError
+from mobility.loaders.locations import is_pair
 from mobility.loaders.names import OWN_NAME, ROLES, fits, words
-from mobility.loaders.times import CLOCK, TimeStyle, join_date_and_clock, to_times
+from mobility.loaders.times import CLOCK, DAY, TimeStyle, join_date_and_clock, to_times
 from mobility.loaders.values import decoded, is_missing, matches, to_numbers, to_text
 
 _ANY_ORDER = TimeStyle(day_first=True), TimeStyle(day_first=False)
@@ -59,8 +60,18 @@ class _Matcher:
         if best:
             self.roles[role] = best[0]
 
+    def kind(self, name: str) -> str:
+        values = self.values(name)
+        kind = _time_kind(values)
+        if kind == "moment" and fits(name).keys() & {
+            "date",
+            "end_date",
+        }:  # dates are often stored as midnights
+            return kind if (to_times(values, _ANY_ORDER[0]).seconds % DAY).any() else "date"
+        return kind
+
     def holding(self, kind: str, role: str) -> list[str]:
-        return [name for name in self.candidates(role) if _time_kind(self.values(name)) in (kind, "empty")]
+        return [name for name in self.candidates(role) if self.kind(name) in (kind, "empty")]
 
     def written_as_times(self) -> list[str]:
         """Columns of any name that hold dates with times. Bare numbers could be anything."""
@@ -76,6 +87,7 @@ class _Matcher:
         self.settle("end", self.holding(kind, "end"))
         if kind == "clock":
             self.settle("date")
+            self.settle("end_date")
         self.settle("utc_offset")
         self.settle("end_utc_offset")
 
@@ -99,7 +111,8 @@ class _Matcher:
         if "cell" in self.roles:
             self.settle("area", list(filter(self.is_area_code, self.candidates("area"))))
         if "lat" not in self.roles:
-            self.settle("point")
+            pairs = [n for n in self.candidates("location_id") if is_pair(to_text(self.values(n)))]
+            self.settle("point", self.candidates("point") or pairs)
         self.settle("location_id", list(filter(self.is_location_id, self.candidates("location_id"))))
         if "area" in self.roles:
             self.settle("mcc")

@@ -65,7 +65,8 @@ def _add_people(result: Converted, values: pa.Array) -> None:
 
 
 def _read_times(columns: Columns, layout: Layout, role: str, offset_role: str) -> Times:
-    values = join_date_and_clock(columns["date"], columns[role]) if "date" in columns else columns[role]
+    dates = columns.get("end_date" if role == "end" and "end_date" in columns else "date")
+    values = columns[role] if dates is None else join_date_and_clock(dates, columns[role])
     times = to_times(values, layout.style)
     if layout.says(role, "utc", "gmt") or layout.says("date", "utc", "gmt"):
         times = times.zoneless_as_utc()
@@ -85,7 +86,7 @@ def _add_times(result: Converted, columns: Columns, layout: Layout) -> None:
     offset_role = "end_utc_offset" if "end_utc_offset" in columns else "utc_offset"
     end = _read_times(columns, layout, "end", offset_role)
     seconds = end.seconds
-    if "date" in columns:  # two clock times on one date: the stop may run past midnight
+    if "date" in columns and "end_date" not in columns:  # the stop may run past midnight
         seconds = seconds + DAY * (seconds < start.seconds)
     # One flag serves both ends of a stop, so the end follows its start.
     if end.offset is not None:

@@ -44,8 +44,9 @@ class DelimitedTable(Table):
             lines = [stream.readline(MB)[:_LONGEST_VALUE] for _ in range(SEARCHED_ROWS)]
         lines, top = list(filter(None, lines)), "".join(lines)
         splits = {mark: _split_each(lines, mark) for mark in "\t;,|" if mark == "\t" or mark in top}
-        if not any(_regularity(rows)[0] for rows in splits.values()) and path.suffix.lower() != ".csv":
-            splits[" "] = _split_each(lines, " ")
+        if not any(_regularity(rows)[0] for rows in splits.values()):
+            spaced = _split_each(lines, " ")  # a .csv of one column may just hold sentences
+            splits |= {" ": spaced} if path.suffix.lower() != ".csv" or has_known_names(spaced[:1]) else {}
         separator = max(splits, key=lambda mark: (has_known_names(splits[mark]), _regularity(splits[mark])))
         rows = splits[separator]
         if not any(cell.strip() for row in rows for cell in row):

@@ -28,10 +28,10 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[list[str], int]:
     first = next(n for n, row in enumerate(rows) if filled[n] and filled[n] + (not row[0]) >= usual)
     known = list(map(_known, rows[: first + 8]))
     position = known.index(max(known)) if max(known) >= 2 else first
-    width = max(len(_trimmed(row)) for row in rows[position : position + 2])
+    width = max(map(_width, rows[position:]))
     if _is_data(rows[position]):
         return distinct([""] * width), position
-    return distinct(_trimmed(rows[position])), position + 1
+    return distinct(rows[position][:width]), position + 1
 
 
 def has_known_names(rows: Sequence[Sequence[str]]) -> bool:
@@ -42,8 +42,8 @@ def _known(row: Sequence[str]) -> int:
     return sum(is_known(cell.strip()) for cell in set(row))
 
 
-def _trimmed(row: list[str]) -> list[str]:
-    return row[: max((n + 1 for n, cell in enumerate(row) if cell), default=0)]
+def _width(row: list[str]) -> int:
+    return max((n + 1 for n, cell in enumerate(row) if cell), default=0)
 
 
 def _is_data(row: list[str]) -> bool:

@@ -16,7 +16,7 @@ from mobility.loaders.table import SAMPLE_ROWS, Table, by_role
 from mobility.loaders.times import DAY_OR_MONTH_FIRST, OTHER_OFFSET, ZERO_OFFSET, TimeStyle
 from mobility.loaders.values import decoded, flags, is_text, matches, to_numbers
 
-_TIME_ROLES = ("time", "start", "end", "date")
+_TIME_ROLES = ("time", "start", "end", "date", "end_date")
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ CELL_DIGITS = 5
 _AREA_AND_CELL = r"^(?P<area>\d{1,8})(?:[.,](?P<cell>\d{1,11}))?$"
 _UNKNOWN_CODES = pa.array(["-1", "2147483647", "9223372036854775807"])  # what phones report without a cell
 _POINT = r"(?i)^(?:SRID=4326;)?\s*POINT ?Z? ?\( ?(?P<lon>[^ )]+) (?P<lat>[^ )]+)"
+_PAIR = r"^\s*[(\[]?(?P<lat>-?\d+\.\d+)°?[,;] ?(?P<lon>-?\d+\.\d+)"
 
 Columns = Mapping[str, pa.Array]
 
@@ -77,27 +78,39 @@ def is_dotted(values: pa.Array) -> bool:
     return bool(in_full.any() and matches(ids, r"^\d+([.,]\d+)?$").mean() > 0.95)
 
 
+def is_pair(text: pa.Array) -> bool:
+    """Whether the values are coordinates such as `42.36, -71.09`."""
+    return len(text) > 0 and bool(matches(text, _PAIR).mean() > 0.5)
+
+
 def to_locations(columns: Columns, *, dotted: bool) -> Locations | None:
-    roles = [role for role in ("location_id", "area", "cell", "mcc", "mnc") if role in columns]
-    if "location_id" not in roles and "cell" not in roles:
+    parts = {role: columns[role] for role in ("area", "cell", "mcc", "mnc") if role in columns}
+    if "location_id" in columns:
+        codes, values = encode(columns["location_id"])
+        example = np.zeros(len(values), int)  # a row of each id, which speaks for the others
+        if parts:
+            example[codes] = np.arange(len(codes))
+        distinct = {role: _known_ids(decoded(part.take(example))) for role, part in parts.items()}
+        ids = _known_ids(values)
+    elif "cell" in parts:
+        codes, distinct = _distinct_rows(parts)
+        ids = distinct["cell"]
+    else:
         return None
-    codes, distinct = _distinct_rows({role: columns[role] for role in roles})
-    found = Locations(codes, distinct["location_id" if "location_id" in roles else "cell"])
-    if "area" in roles and "cell" in roles:
-        found.area, found.cell = _whole(distinct["area"], 9), _whole(distinct["cell"], 18)
-        if "location_id" not in roles:
-            ids = pc.coalesce(
-                tower_ids(found.area, found.cell), tower_ids(distinct["area"], found.ids), found.ids
-            )
-            found.ids = pc.if_else(found.mangled(), found.ids, ids)
+    area = cell = None
     if dotted:
-        found.ids, found.area, found.cell = _split_dotted(found.ids)
-    found.ids = blank(found.ids, flags(pc.equal(found.ids, "0.00000")))
-    if found.area is not None and found.cell is not None:
+        ids, area, cell = _split_dotted(ids)
+    elif "area" in parts and "cell" in parts:
+        area, cell = _whole(distinct["area"], 9).cast(pa.int32()), _whole(distinct["cell"], 18)
+        if "location_id" not in columns:
+            joined = pc.coalesce(tower_ids(area, cell), tower_ids(distinct["area"], ids), ids)
+            ids = pc.if_else(matches(ids, MANGLED), ids, joined)
+    found = Locations(codes, blank(ids, flags(pc.equal(ids, "0.00000"))))
+    if area is not None:
         silent = flags(found.ids.is_null())
-        found.area, found.cell = blank(found.area.cast(pa.int32()), silent), blank(found.cell, silent)
-    if parts := [_whole(distinct[role], 9).cast(pa.string()) for role in ("mcc", "mnc") if role in roles]:
-        found.network = pc.binary_join_element_wise(*parts, "-")
+        found.area, found.cell = blank(area, silent), blank(cell, silent)
+    if network := [_whole(distinct[role], 9).cast(pa.string()) for role in ("mcc", "mnc") if role in parts]:
+        found.network = pc.binary_join_element_wise(*network, "-")
     return found
 
 
@@ -192,5 +205,8 @@ def _from_points(points: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         packed = pc.binary_slice(points.filter(is_point), 5, 21)
         pairs[is_point] = np.frombuffer(packed.buffers()[2] or b"", "<f8", 2 * len(packed)).reshape(-1, 2)
         return pairs[:, 1], pairs[:, 0]
-    lon, lat = pc.extract_regex(points.cast(pa.string()), _POINT).flatten()
-    return to_numbers(lat), to_numbers(lon)
+    wkt, pair = (pc.extract_regex(points.cast(pa.string()), form) for form in (_POINT, _PAIR))
+    lat, lon = (
+        to_numbers(pc.coalesce(*(pc.struct_field(f, n) for f in (wkt, pair)))) for n in ("lat", "lon")
+    )
+    return lat, lon

@@ -13,7 +13,8 @@ _NAMES = {
     "advertiserid individuallocalidentifier",
     "time": "timestamp datetime time | ts t trackedat recordedat createdat eventtime localtime unixtime "
     "epoch unix timestampms when datum zeit zeitstempel fecha fechahora horodatage hora heure uhrzeit",
-    "date": "date | day datum fecha",
+    "date": "date | day datum fecha startdate",
+    "end_date": "| enddate",
     "start": "starttime startedat | start begin arrival arrivaltime arrived starttimestamp "
     "startdatetime startdate startts begintime entrytime",
     "end": "endtime finishedat | end finish until departure departuretime departed endedat endtimestamp "
@@ -29,7 +30,7 @@ _NAMES = {
     "mnc": "mnc | net",
     "lat": "lat latitude latitudee7 | late7 breite breitengrad latitud",
     "lon": "lon lng long longitude longitudee7 | lnge7 lange langengrad longitud",
-    "point": "| geom geometry point wkt center",
+    "point": "| geom geometry point wkt center latlon latlng",
 }
 ROLES = tuple(_NAMES)
 ENDING, USUAL_NAME, OWN_NAME = 1, 2, 3  # how well a name fits a role

@@ -46,6 +46,9 @@ def read_table(path: str | os.PathLike[str], *, text: bool | Collection[str] = F
         if not sum(len(batch.values) for batch in batches):
             raise MobilityError(f"{table.name} has no rows, only a header.")
         values = pa.concat_tables([batch.values for batch in batches], promote_options="permissive")
+        if str(values[0][-1].as_py()).lower().strip(": ") in ("total", "totals", "grand total"):
+            number = next(batch.numbers[-1] for batch in reversed(batches) if len(batch.numbers))
+            raise MobilityError(f"{table.name}, {table.unit} {number}: this is a row of totals. Remove it.")
         if table.typed:
             return pd.DataFrame({name: values[name].to_pandas() for name in values.column_names}, copy=False)
         written = [

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mobility.errors import MobilityError
-from mobility.loaders.convert import convert
+from mobility.loaders.convert import Converted, convert
 from mobility.loaders.files import reading
 from mobility.loaders.layout import Layout
 from mobility.loaders.overlap import find_crowd
@@ -38,23 +38,31 @@ class TableSource:
     towers: Towers | None = None
 
     def chunks(self) -> Iterator[Chunk]:
+        empty: list[Trace] = []
         waiting: list[Piece] = []
-        count, empty = 0, []
-        for trace in self.traces:
-            empty.append(trace)
-            for batch in _batches(trace):
-                if waiting and (count >= CHUNK_ROWS or not _alike(waiting[0], (trace, batch))):
-                    yield self._convert(waiting)
-                    waiting, count = [], 0
-                if empty and empty[-1] is trace:
-                    empty.pop()
-                waiting.append((trace, batch))
-                count += len(batch.values)
+        count = 0
+        for piece in self._pieces(empty):
+            if waiting and (count >= CHUNK_ROWS or not _alike(waiting[0], piece)):
+                yield self._convert(waiting)
+                waiting, count = [], 0
+            waiting.append(piece)
+            count += len(piece[1].values) + len(piece[1].broken)
         if waiting:
             yield self._convert(waiting)
         if empty:
             remarks = [f"{trace.table.name} has no rows, only a header." for trace in empty]
             yield Chunk(_NO_ROWS, remarks=remarks, side_tables=_listing({trace.person for trace in empty}))
+
+    def _pieces(self, empty: list[Trace]) -> Iterator[Piece]:
+        """The batches of all the traces. Those without any are added to `empty`."""
+        for trace in self.traces:
+            batch = None
+            with reading(trace.table.name):
+                batches = trace.table.batches(trace.layout.columns)
+                for batch in (batch for batch in batches if len(batch.values) or batch.broken):
+                    yield trace, batch
+            if batch is None:
+                empty.append(trace)
 
     def _convert(self, pieces: Sequence[Piece]) -> Chunk:
         first = pieces[0][0]
@@ -70,26 +78,7 @@ class TableSource:
                 converted = convert(columns, first.layout, self.towers)
             except MobilityError as error:
                 raise MobilityError(f"{first.table.name}: {error}") from None
-        chunk = Chunk(converted.table())
-        if broken := [(trace.table, line) for trace, batch in pieces for line in batch.broken]:
-            chunk.rejected[BROKEN] = len(broken)
-            chunk.remarks.append(remark(*broken[0], f"{BROKEN}; left out", len(broken)))
-        kept = np.ones(sum(lengths), bool)
-        for reason, rows in converted.rejected.items():
-            if (rows := rows & kept).any():
-                chunk.rejected[reason] = int(rows.sum())
-                chunk.remarks.append(remark(*_first(pieces, rows), f"{reason}; left out", rows.sum()))
-                kept &= ~rows
-        for repair, rows in converted.repaired.items():
-            if (rows := rows & kept).any():
-                chunk.remarks.append(remark(*_first(pieces, rows), repair, rows.sum()))
-        unseen = {trace.person for trace, batch in pieces if not len(batch.values)}
-        if not kept.all():
-            people = chunk.rows["user_id"].chunk(0)
-            unseen |= set(people.filter(~kept).unique().to_pylist())
-            unseen -= set(people.filter(kept).unique().to_pylist())
-            chunk.rows = chunk.rows.filter(kept).combine_chunks()
-        chunk.side_tables = _listing(unseen)
+        chunk = _account(converted, pieces)
         if first.may_be_several:
             _refuse_crowd(chunk.rows, first.table)
         return chunk
@@ -105,11 +94,29 @@ class Remarks:
         yield Chunk(_NO_ROWS, remarks=self.remarks)
 
 
-def _batches(trace: Trace) -> Iterator[Batch]:
-    with reading(trace.table.name):
-        yield from (
-            batch for batch in trace.table.batches(trace.layout.columns) if len(batch.values) or batch.broken
-        )
+def _account(converted: Converted, pieces: Sequence[Piece]) -> Chunk:
+    """Leave out the rejected rows, counting them and naming the first of each kind."""
+    chunk = Chunk(converted.table())
+    if broken := [(trace.table, line) for trace, batch in pieces for line in batch.broken]:
+        chunk.rejected[BROKEN] = len(broken)
+        chunk.remarks.append(remark(*broken[0], f"{BROKEN}; left out", len(broken)))
+    kept = np.ones(len(chunk.rows), bool)
+    for reason, rows in converted.rejected.items():
+        if (rows := rows & kept).any():
+            chunk.rejected[reason] = int(rows.sum())
+            chunk.remarks.append(remark(*_first(pieces, rows), f"{reason}; left out", rows.sum()))
+            kept &= ~rows
+    for repair, rows in converted.repaired.items():
+        if (rows := rows & kept).any():
+            chunk.remarks.append(remark(*_first(pieces, rows), repair, rows.sum()))
+    unseen = {trace.person for trace, batch in pieces if not len(batch.values)}
+    if not kept.all():
+        people = chunk.rows["user_id"].chunk(0)
+        unseen |= set(people.filter(~kept).unique().to_pylist())
+        unseen -= set(people.filter(kept).unique().to_pylist())
+        chunk.rows = chunk.rows.filter(kept).combine_chunks()
+    chunk.side_tables = _listing(unseen)
+    return chunk
 
 
 def _listing(people: set[str | None]) -> dict[str, pd.DataFrame]:

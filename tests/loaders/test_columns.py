@@ -86,6 +86,11 @@ def test_a_label_beside_coordinates_is_not_a_location_id(load):
     assert "location_id" in load(frame("time", "lat", "lon").assign(location=["a", "b"])).columns
 
 
+def test_coordinates_in_one_column(load):
+    rows = load(frame("time").assign(location=["42.36, -71.09", "(42.4,-71.1)"])).rows
+    assert (rows["lat"], rows["lon"], "location_id" in rows) == ([42.36, 42.4], [-71.09, -71.1], False)
+
+
 def test_a_time_index_is_the_time(load):
     trace = pd.DataFrame({"tower": ["a", "b"]}, index=pd.to_datetime(TIMES))
     assert load(trace).rows["time"] == ["2024-03-01 08:00:00", "2024-03-01 09:00:00"]

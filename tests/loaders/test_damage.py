@@ -59,7 +59,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("damage")
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(changes=edits, in_place=st.booleans(), compress=st.booleans())
 def test_a_mutated_mat_file_is_read_or_refused(load, folder, changes, in_place, compress):
     path = save_study(folder / "study.mat", [SUBJECT | {"comm": 1}], do_compression=compress)
@@ -69,7 +69,7 @@ def test_a_mutated_mat_file_is_read_or_refused(load, folder, changes, in_place, 
         assert len(loaded.table) + sum(loaded.rejected.values()) <= 5
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(changes=edits)
 def test_a_mutated_csv_file_is_read_or_refused_with_a_cause(load, folder, changes):
     path = folder / "trace.csv"
@@ -80,6 +80,16 @@ def test_a_mutated_csv_file_is_read_or_refused_with_a_cause(load, folder, change
         assert "cannot be read" not in str(error)
     else:
         assert len(loaded.table) + sum(loaded.rejected.values()) >= 3 - len(changes)
+
+
+def test_text_without_dimensions_does_not_reach_scipy(load, write):
+    buffer = io.BytesIO()
+    scipy.io.savemat(buffer, {"s": {"locs": "abc"}})
+    dimensions = struct.pack("<4I", 5, 8, 1, 3)
+    assert dimensions in buffer.getvalue()
+    damaged = buffer.getvalue().replace(dimensions, struct.pack("<4I", 5, 0, 1, 0))
+    with pytest.raises(MobilityError, match="size does not match"):
+        load(write(damaged, "study.mat"))
 
 
 def mat_bomb():

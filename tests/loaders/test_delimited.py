@@ -43,6 +43,8 @@ SAVED = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "rows end in a comma": HEADER + "\n" + "".join(f"{line},\n" for line in LINES),
     "one row ends in a comma": CLEAN.replace("-71.11", "-71.11,"),
+    "unnamed last column": HEADER + ",\n" + "".join(f"{line},note\n" for line in LINES),
+    "set apart by spaces": CLEAN.replace(" ", "T").replace(",", "  "),
     "lost trailing zero": CLEAN.replace("48010", "4801"),
     "typographic minus": CLEAN.replace(",-", ",−"),
     "decomposed accent": CLEAN.replace("é", "e\u0301"),

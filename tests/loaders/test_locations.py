@@ -34,6 +34,15 @@ def test_towers_by_area_and_cell(load, columns):
     assert (rows["area"], rows["cell"]) == ([5188, 24127, None], [48010, 111, None])
 
 
+def test_area_and_cell_may_stand_beside_an_id(load):
+    rows = load(trace(location_id=["a", "b", "a", None], lac=[1, 2, 1, 3], cid=[4, 5, 4, 6])).rows
+    assert (rows["location_id"], rows["area"]) == (["a", "b", "a", None], [1, 2, 1, None])
+
+
+def test_an_empty_table_with_categories_has_no_rows(load):
+    assert len(load(trace(location_id=pd.Categorical(["a"]), lac=1, cid=2)[:0]).table) == 0
+
+
 def test_long_cells_keep_their_digits(load):
     assert load(trace(tower=["5188.26345210", "5188.40332"])).rows["cell"] == [26345210, 40332]
 

@@ -63,6 +63,7 @@ def test_a_comma_in_a_number(write, content, value):
         ("a\tb\n1,234\t1\n", "decimals or thousands"),
         ("a,b,c\n1,2,3\n1,2", "line 3"),
         ("a,b\n", "only a header"),
+        ("a,b\nx,1\nTotal,1\n", "line 3: this is a row of totals"),
     ],
 )
 def test_refusals(write, content, cause):

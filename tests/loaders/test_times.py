@@ -86,7 +86,10 @@ def test_an_offset_column(load, trace, time, offset):
     assert (rows["time"], rows["utc_offset"]) == (["2024-03-14 20:30:00"], [-14_400])
 
 
-@pytest.mark.parametrize("written", ["2024-03-14;20:30", "14/3/24;30/12/1899 20:30:00", "20240314;8:30 PM"])
+@pytest.mark.parametrize(
+    "written",
+    ["2024-03-14;20:30", "2024-03-14 00:00:00;20:30", "14/3/24;30/12/1899 20:30:00", "20240314;8:30 PM"],
+)
 def test_date_and_time_in_two_columns(load, trace, written):
     assert load(trace(written, header="Date;Time")).rows["time"] == ["2024-03-14 20:30:00"]
 
@@ -95,6 +98,16 @@ def test_a_stop_given_by_clock_times_may_pass_midnight(load, trace):
     assert load(trace("2024-03-14;20:30;07:00", header="date;start;end")).rows["end"] == [
         "2024-03-15 07:00:00"
     ]
+
+
+def test_a_stop_with_a_date_for_each_end(load, trace):
+    stop = trace(
+        "2024-03-14 00:00;20:30;2024-03-17 00:00;07:00", header="Start Date;Start Time;End Date;End Time"
+    )
+    assert (load(stop).rows["time"], load(stop).rows["end"]) == (
+        ["2024-03-14 20:30:00"],
+        ["2024-03-17 07:00:00"],
+    )
 
 
 def test_the_whole_column_settles_what_one_value_cannot(load, trace, monkeypatch):
