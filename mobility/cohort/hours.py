@@ -12,12 +12,12 @@ EVERY_HOUR = int("01" * 24, 2)
 
 
 def hourly_roles(stays: pd.DataFrame, role_of_place: np.ndarray) -> pa.Table:
-    """A row per person and day with a stay: `person`, `day`, packed `roles` and observed `seconds`."""
+    """A row per person and day with a stay: `person`, `day`, observed `seconds` and packed `roles`."""
     person, start, end = (stays[name].to_numpy() for name in ("person", "start", "end"))
-    days = np.empty((4, 2 * len(start) + (end - start).sum() // DAY), np.int64)
-    role = role_of_place.astype(np.int8).take(stays["place"].to_numpy())
-    count = _fill_days(person, role, start, end, days)
-    return pa.table(list(days[:, :count]), names=["person", "day", "roles", "seconds"])
+    most = 2 * len(start) + (end.sum() - start.sum()) // DAY
+    days = (*np.empty((3, most), np.int32), np.empty(most, np.int64))
+    count = _fill_days(person, stays["place"].to_numpy(), start, end, role_of_place.astype(np.int64), *days)
+    return pa.table([column[:count] for column in days], names=["person", "day", "seconds", "roles"])
 
 
 def unpack(days: np.ndarray) -> np.ndarray:
@@ -36,28 +36,37 @@ def marked_hours(days: np.ndarray) -> np.ndarray:
 
 @kernel
 def _fill_days(
-    person: np.ndarray, role: np.ndarray, start: np.ndarray, end: np.ndarray, days: np.ndarray
+    person: np.ndarray,
+    place: np.ndarray,
+    start: np.ndarray,
+    end: np.ndarray,
+    role_of_place: np.ndarray,
+    owners: np.ndarray,
+    days: np.ndarray,
+    seconds: np.ndarray,
+    roles: np.ndarray,
 ) -> int:
     """Give each hour the role of the stay that fills most of it, and return the number of days."""
-    at, done, last_hour, longest = -1, 0, 0, 0
+    at = -1
+    midnight = done = last_hour = longest = packed = observed = 0
     for row in range(len(start)):
         is_new = row == 0 or person[row] != person[row - 1]
         # The wall clock can go back, and a single call has no length.
         now = start[row] if is_new else max(start[row], done)
         stop = max(end[row], start[row] + 1)
+        all_day = role_of_place[place[row]] * EVERY_HOUR
         while now < stop:
-            day = now // DAY
-            if is_new or day != days[1, at]:
-                at, is_new, last_hour = at + 1, False, -1
-                days[0, at], days[1, at], days[2, at], days[3, at] = person[row], day, 0, 0
-            since, until = now - day * DAY, min(stop - day * DAY, DAY)
-            first, last = since // HOUR, (until - 1) // HOUR
-            if first == last_hour and min(until, (first + 1) * HOUR) - since <= longest:
-                first += 1
+            if is_new or now >= midnight + DAY:
+                at, is_new, last_hour, packed, observed = at + 1, False, -1, 0, 0
+                owners[at], days[at], midnight = person[row], now // DAY, now // DAY * DAY
+            since, until = now - midnight, min(stop - midnight, DAY)
+            first, last = int(np.uint32(since) // HOUR), int(np.uint32(until - 1) // HOUR)
+            first += (first == last_hour) & (min(until, (first + 1) * HOUR) - since <= longest)
             if first <= last:
                 hours = (4 << 2 * last) - (1 << 2 * first)
-                days[2, at] = days[2, at] & ~hours | role[row] * EVERY_HOUR & hours
+                packed = packed & ~hours | all_day & hours
                 last_hour, longest = last, until - max(since, last * HOUR)
-            days[3, at] += until - since
-            now = done = day * DAY + until
+            observed += until - since
+            roles[at], seconds[at] = packed, observed
+            now = done = midnight + until
     return at + 1

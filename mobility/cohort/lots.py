@@ -8,7 +8,7 @@ import pyarrow as pa
 PEOPLE_FOR_AREAS = 100_000
 PEOPLE_FOR_ROUTINE = PEOPLE_FOR_SEGMENTS = 1000
 PEOPLE_FOR_CLASSIC_PLOT = 200
-DAYS_FOR_ROUTINE = 1000
+DAYS_FOR_ROUTINE = 2000
 
 
 def hashed(texts: pa.Array) -> np.ndarray:

@@ -106,7 +106,7 @@ def enrol(notes: Notes, fitted: Fitted, described: pa.Array, draft: Draft) -> Ta
     place_areas = _place_areas(places.filter(area >= 0), names, user_ids)
     days = {
         "user_id": pa.DictionaryArray.from_arrays(person, user_ids, safe=False),
-        "date": (day * (DAY * 10**6)).view("datetime64[us]"),
+        "date": (day * np.int64(DAY * 10**6)).view("datetime64[us]"),
         "day_type": day_type.astype(np.int32) + 1,
     }
     draft.write_part(
@@ -154,7 +154,7 @@ def _place_areas(shared: pa.Table, names: pa.Table, user_ids: pa.Array) -> pa.Ta
     shared = shared.select(["area", "place_seconds"]).take(pc.index_in(key, in_area))
     return pa.table(
         {
-            "user_id": pa.DictionaryArray.from_arrays(key >> 32, user_ids),
+            "user_id": user_ids.take(key >> 32),
             "place_id": key & 0xFFFFFFFF,
             "name": names["name"].take(pc.index_in(key, named)),
             "area_id": pc.add(shared["area"], 1),

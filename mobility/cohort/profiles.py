@@ -64,7 +64,7 @@ def profile_batch(
     role = pd.Index(HOURLY_ROLES).get_indexer(analysis.roles.places["role"].cat.categories)
     role = role[analysis.roles.places["role"].cat.codes]
     days = hourly_roles(analysis.whereabouts.stays, role)
-    person, day, roles, seconds = (column.to_numpy() for column in days.columns)
+    person, day, seconds, roles = (column.to_numpy() for column in days.columns)
     has_home = analysis.roles.people["home"].to_numpy() >= 0
     typed = has_home[person] & (np.bitwise_count(marked_hours(roles)) >= FEWEST_HOURS)
 

@@ -90,7 +90,7 @@ def _sample(notes: Notes, people: int, days: int) -> tuple[pa.Table, pa.Table, p
         return table.append_column("hash", [hashes[table["person"].to_numpy()]])
 
     typed = rows("days", lots.PEOPLE_FOR_ROUTINE)
-    day_hashes = pd.util.hash_array(typed["hash"].to_numpy() + typed["day"].to_numpy().view(np.uint64))
+    day_hashes = pd.util.hash_array(typed["hash"].to_numpy() + typed["day"].to_numpy().astype(np.uint64))
     among = days * min(lots.PEOPLE_FOR_ROUTINE / people, 1)
     return (
         rows("sites", lots.PEOPLE_FOR_AREAS),
