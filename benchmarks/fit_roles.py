@@ -69,7 +69,7 @@ DIRECTIONS = {
     },
     "work_if_gone_to": {
         "for": "days visit_hours hours_later share whole_share period_share daytime_lead",
-        "against": "weekend round_the_clock away_from_base",
+        "against": "weekend round_the_clock away_from_base waking",
         "either": "patchiness",
     },
 }

@@ -208,8 +208,9 @@ def watch(routine: Routine, way: str) -> tuple[np.ndarray, np.ndarray, np.ndarra
     random, where = routine.random, routine.where.copy()
     hour = np.arange(len(where)) // STEPS % 24
     if way == "calls":
-        rate = [np.where(routine.asleep, 0.03, 1), CALLS_BY_HOUR[hour], (hour >= 7) & (hour < 23)]
-        rate = rate[random.choice(3, p=[0.5, 0.4, 0.1])]
+        by_day = (hour >= random.integers(6, 9)) & (hour < random.integers(23, 25))
+        rates = np.where(routine.asleep, 0.03, 1), CALLS_BY_HOUR[hour], by_day
+        rate = rates[random.choice(3, p=[0.45, 0.35, 0.2])]
         calls = random.choice([3, 5, 5, 5, 10]) * routine.days
         steps = np.flatnonzero((random.random(len(where)) < rate / rate.sum() * calls) & (where != UNSEEN))
         silence, lasts = 3 * STEPS, STEPS // 2

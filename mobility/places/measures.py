@@ -11,7 +11,7 @@ from mobility.places.roles import Roles
 from mobility.places.roles.model import HOME, OTHER, ROLES, WORK
 
 LONGEST_JOURNEY = 3 * HOUR
-LONGEST_HOLE = 16 * HOUR
+DEAD_OF_NIGHT, LONGEST_NIGHT = 3 * HOUR, 16 * HOUR
 HOLE_WEIGHT = 0.01  # so little that a hole only matters at hours that are hardly ever observed
 FEWEST_COMMUTES = 3
 LONGEST_SPELL_HOURS = 16
@@ -48,8 +48,9 @@ def _daily_round(
 ) -> dict[str, np.ndarray]:
     """From the average day: each role's share of each hour of the clock, days off included."""
     seconds = np.zeros((len(shows_journeys), len(ROLES), 24))
-    columns = (stays[name].to_numpy(np.int64, copy=True) for name in ("person", "place", "start", "end"))
-    _add_up_by_hour(*columns, role, shows_journeys, seconds)
+    person, place = (stays[name].to_numpy(np.int32, copy=True) for name in ("person", "place"))
+    start, end = (stays[name].to_numpy(np.int64, copy=True) for name in ("start", "end"))
+    _add_up_by_hour(person, place, start, end, role, shows_journeys, seconds)
     seen = seconds.sum(axis=1)
     shares = seconds / np.where(seen > 0, seen, np.nan)[:, None]
     for code in (HOME, WORK):
@@ -76,7 +77,7 @@ def _add_up_by_hour(
     shows_journeys: np.ndarray,
     seconds: np.ndarray,
 ) -> None:
-    """Stays count in full, and journeys as other. A long hole between stays at one place counts faintly."""
+    """Stays count in full, and journeys as other. A hole between stays at one place counts faintly."""
 
     def add(who: int, where: int, since: int, until: int, weight: float) -> None:
         hour, room = since % DAY // HOUR, HOUR - since % HOUR
@@ -91,7 +92,8 @@ def _add_up_by_hour(
             continue
         left, arrived = end[stay - 1], start[stay]
         if place[stay - 1] == place[stay]:
-            if arrived - left <= LONGEST_HOLE:
+            overnight = (left - DEAD_OF_NIGHT) // DAY < (arrived - DEAD_OF_NIGHT) // DAY
+            if arrived - left <= (LONGEST_NIGHT if overnight else LONGEST_JOURNEY):
                 add(who, role[stay], left, arrived, HOLE_WEIGHT)
         elif arrived - left <= LONGEST_JOURNEY:
             if shows_journeys[who]:
@@ -104,7 +106,7 @@ def _add_up_by_hour(
 def _usual_spell(share: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """The hours at which a share of the average day rises and falls; NaN if it has no clear spell."""
     spells = np.full((2, len(share)), np.nan)
-    _fit_spells(np.tile(np.nan_to_num(share), 2), np.tile(seen, 2), spells)
+    _fit_spells(np.tile(share, 2), np.tile(seen, 2), spells)
     return spells % 24
 
 
@@ -126,7 +128,7 @@ def _fit_spells(share: np.ndarray, seen: np.ndarray, spells: np.ndarray) -> None
         for hour in range(24):
             all_here += level[hour] * weight[hour]
             all_seen += weight[hour]
-        if all_here == 0:
+        if not all_here > 0:  # NaN if the role is missing or an hour was never observed
             continue
         mean, best, first, last, high, low = all_here / all_seen, 0.0, 0, 0, 0.0, 0.0
         for opening in range(1, 25):

@@ -57,6 +57,11 @@ def test_calls_give_rough_hours_and_no_commute_time():
     assert np.isnan(measures["commute_minutes"])
 
 
+def test_hours_of_the_clock_that_are_never_observed_are_not_guessed():
+    measures = measures_of(Life().working().at(UNSEEN, 12, 10, EVERY_DAY))
+    assert measures.filter(like="hour").isna().all()
+
+
 def test_records_that_show_no_journey_give_no_commute_time():
     assert np.isnan(measures_of(Life().working())["commute_minutes"])
 

@@ -12,6 +12,7 @@ from mobility.places.roles.wording import evidence, notes
 
 FEWEST_DAYS = 1.25  # no role is given on less
 NO_HOME_SEEN = 0.2  # how much rarer a trace without a home is than the model alone would think
+SETTLED_SHARE = 0.2  # of the time, at one of the places with a role
 DOUBTFUL = 0.45  # the most confidence in a home that was never seen after dark
 
 
@@ -62,7 +63,10 @@ def _choose(rhythms: Rhythms, chances: np.ndarray, too_short: np.ndarray) -> tup
     candidates = rhythms.candidates
     person = candidates["person"].to_numpy()
     chances = _given_that_people_have_homes(chances, person)
-    role = np.where(too_short[person], OTHER, chances.argmax(axis=1))
+    role = chances.argmax(axis=1)
+    # The model compares a person's places with each other, which means nothing if none of them stands out.
+    settled = np.isin(person, person[(role != OTHER) & (candidates["share"].to_numpy() >= SETTLED_SHARE)])
+    role[too_short[person] | ~settled] = OTHER
 
     # Seen by day alone, an office looks like a home, unless weekends are spent here and work is elsewhere.
     in_doubt = (role == HOME) & ~rhythms.seen_after_dark[person]

@@ -5,7 +5,7 @@ A home of two months is judged on those two months, not on the year around them.
 
 import numpy as np
 
-from mobility.arrays import offsets_of, sums_by
+from mobility.arrays import offsets_of, same_as_previous, sums_by
 from mobility.compiled import kernel
 from mobility.places.roles.calendar import Days, Visits
 
@@ -17,9 +17,11 @@ class Periods:
     """For each candidate, the rows of Days from `first` to `last`, and the visits among them."""
 
     def __init__(self, days: Days, visits: Visits, whole_share: np.ndarray) -> None:
-        self.first, self.last = np.zeros((2, len(whole_share)), np.int64)
+        count = len(whole_share)
+        self.days = days
+        self.first, self.last = np.zeros((2, count), np.int64)
         _find_busiest_stretches(
-            offsets_of(visits.candidate, len(whole_share)),
+            offsets_of(visits.candidate, count),
             visits.day,
             np.bitwise_count(visits.here),
             _running_count(days.seen),
@@ -27,12 +29,16 @@ class Periods:
             self.first,
             self.last,
         )
-        self.days = days
-        self.length = self.last - self.first + 1
-        self.visits = visits[
+        visits = visits[
             (visits.day >= self.first[visits.candidate]) & (visits.day <= self.last[visits.candidate])
         ]
-        self.offsets = offsets_of(self.visits.candidate, len(whole_share))
+        self.offsets = offsets_of(visits.candidate, count)
+        self.days_seen, self.days_visited = self.last - self.first + 1, np.diff(self.offsets)
+
+        # A row per visit.
+        self.candidate, self.day, self.here = visits.candidate, visits.day, visits.here
+        self.date, self.seen = days.date[visits.day], days.seen[visits.day]
+        self.is_first = ~same_as_previous(visits.candidate)
 
     def over_visits(self, bits: np.ndarray) -> np.ndarray:
         """Given bits or a flag for each visit: how many are set in each period."""
@@ -42,6 +48,10 @@ class Periods:
         """Given bits or a flag for each day: how many are set in each period."""
         running = _running_count(bits)
         return running[self.last + 1] - running[self.first]
+
+    def fraction(self, part: np.ndarray, whole: np.ndarray, *, weight: float) -> np.ndarray:
+        """The ratio of two counts over visits, drawn towards 0 as if `whole` had `weight` more."""
+        return self.over_visits(part) / (self.over_visits(whole) + weight)
 
     def highest_in_use(self, score: np.ndarray) -> np.ndarray:
         """For each day, the highest score of the candidates whose period it falls in."""

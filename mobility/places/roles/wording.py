@@ -37,13 +37,9 @@ def _home(days: int, days_seen: int, share: float, nights: int, nights_seen: int
 def _work(
     days: int, days_seen: int, share: float, weekend: int, weekend_seen: int, by_day: float, by_night: float
 ) -> str:
-    when = (
-        ", mostly between 09:00 and 17:00"
-        if by_day > MOSTLY
-        else ", mostly at night"
-        if by_night > MOSTLY
-        else ""
-    )
+    when = ""
+    if max(by_day, by_night) > MOSTLY:
+        when = ", mostly between 09:00 and 17:00" if by_day > by_night else ", mostly at night"
     weekends = f" and {weekend} of {weekend_seen} weekend days" if weekend_seen else ""
     return (
         f"Here on {days - weekend} of {days_seen - weekend_seen} observed weekdays{weekends}{when}; "
@@ -57,24 +53,23 @@ def notes(
     """The first reason that applies to each person who lacks a home or a work place."""
     records = people["records"].to_numpy()
     never_stops = ~np.isin(people.index, rhythms.candidates["person"])
-    days_at_home = rhythms.candidates["office"].reindex(home).to_numpy() > 0.5
+    office_share, office_days = rhythms.candidates[["office", "office_days"]].reindex(home).to_numpy().T
+    days_at_home = (work < 0) & (office_share > 0.5) & (office_days > 1)
     by_towers = np.isin(people["kind"], [Kind.TOWER_LOG, Kind.CALLS])
     dusk, dawn = DARK_HOURS
+    stays_home = "No work place found: office hours are mostly spent at home"
+    cannot_tell = "so work there cannot be told from having no job."
     reasons = {
         "No usable records.": records == 0,
         "Only one record.": records == 1,
         "Never stays long at any one place.": never_stops,
-        "Observed for about a day or less, which is too little to show a routine.": too_short,
+        "Seen at places for about a day or less, which is too little to show a routine.": too_short,
         f"No home found: hardly ever seen between {dusk:02}:00 and {dawn:02}:00, and by day alone a home "
         "cannot be told from a work place.": (home < 0) & ~rhythms.seen_after_dark,
         "No home or work place found: no place is used regularly for long enough.": (home < 0) & (work < 0),
         "No home found: no place is lived in for long enough.": home < 0,
-        "No work place found: office hours are mostly spent at home, or on the same towers as home, so work there "
-        "cannot be told from no job.": (work < 0) & days_at_home & by_towers,
-        "No work place found: office hours are mostly spent at home, so work there cannot be told from no job.": (
-            work < 0
-        )
-        & days_at_home,
+        f"{stays_home}, or on the same towers as home, {cannot_tell}": days_at_home & by_towers,
+        f"{stays_home}, {cannot_tell}": days_at_home,
         "No work place found: no place away from home has long, regular visits.": work < 0,
     }
     first = np.select(list(reasons.values()), list(range(len(reasons))), -1)

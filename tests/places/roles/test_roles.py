@@ -102,6 +102,16 @@ def test_days_at_home_are_the_reason_for_no_work(kind, mentions_towers):
     assert ("same towers" in note) == mentions_towers
 
 
+def test_days_that_were_not_observed_are_not_said_to_be_at_home():
+    assert "office hours" not in judge(Life().at(UNSEEN, 7, 13, EVERY_DAY))[1]["note"]
+
+
+def test_someone_who_roams_at_random_has_no_home():
+    life = Life(28)
+    life.where = np.random.default_rng(0).choice(list("abcdefghijklmno"), 28 * 12).repeat(8)
+    assert "No home or work place found" in judge(life)[1]["note"]
+
+
 def test_people_without_stays_get_reasons_and_leave_the_others_alone():
     people, places, stays = tables(*[Life().staying(UNSEEN, 0) for _ in range(3)], Life().working())
     answers = assign_roles(people.assign(records=[0, 1, 900, 900]), places, stays).people
