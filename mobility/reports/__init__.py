@@ -1,4 +1,4 @@
-"""Reports and exports of a result: corrected, cut down to the people asked for, and pseudonymised on request."""
+"""Reports and exports of a result: corrected, cut down to some people and pseudonymised, in that order."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -8,14 +8,15 @@ from mobility.store import Result
 
 MOST_FILES_NAMED = 5
 PSEUDONYMISED = (
-    "People and locations have pseudonyms. Names, attributes, coordinates, file names and groups of fewer than "
-    "five people are left out. Dates and times are real."
+    "People and locations have pseudonyms. Names, attributes, coordinates, file names and groups of fewer "
+    "than five people are left out. Dates and times are real."
 )
 
 
 def about(result: Result) -> dict[str, str]:
     manifest = result.manifest
     settings, cleaning = manifest["settings"], manifest["cleaning"]
+    top_n, k = settings["top_n"], settings["k"]
     items = {
         "Simulated": manifest["simulated"] and "These people are made up.",
         "Pseudonymised": "pseudonyms" in manifest and PSEUDONYMISED,
@@ -23,12 +24,10 @@ def about(result: Result) -> dict[str, str]:
         "Tower positions": settings.get("towers"),
         "Columns chosen": ", ".join(f"{role}={name}" for role, name in settings.get("columns", {}).items()),
         "Time zone": settings.get("tz"),
-        "Locations sampled": f"top {settings['top_n']}"
-        if settings["top_n"]
-        else "enough to cover nearly all time",
+        "Locations sampled": f"top {top_n}" if top_n else "enough to cover nearly all of a person's time",
         "Feature space": settings["space"],
-        "Clustering": f"{settings['method']}, K {'= ' + str(settings['k']) if settings['k'] else 'chosen for each person'}",
-        "Rows of the whole input": f"{cleaning['rows_kept']:,} kept of {cleaning['rows_read']:,}",
+        "Clustering": settings["method"] + (f", K = {k}" if k else ", K chosen for each person"),
+        "Input rows": f"{cleaning['rows_kept']:,} kept of {cleaning['rows_read']:,}",
         "Dropped": _counts(cleaning["dropped"]),
         "Cleaned": _counts(cleaning["changes"]),
         "Corrections that match no place": "; ".join(manifest["unmatched_corrections"]),
@@ -39,7 +38,7 @@ def about(result: Result) -> dict[str, str]:
 
 def _inputs(files: list[dict[str, Any]]) -> str:
     if len(files) <= MOST_FILES_NAMED and all("name" in file for file in files):
-        return ", ".join(f"{file['name']} ({file['format']})" for file in files)
+        return ", ".join(file["name"] for file in files)
     formats = Counter(file["format"] for file in files)
     return ", ".join(f"{count:,} {name} file{'s' * (count > 1)}" for name, count in formats.items())
 

@@ -1,6 +1,8 @@
 """A report's tables as CSV, JSON, a workbook, GeoJSON or a MAT file."""
 
+import io
 import json
+import struct
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,9 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from isal import isal_zlib
 from pyarrow import csv
 
 from mobility.errors import MobilityError
+from mobility.loaders.matfile import HEADER_BYTES
 from mobility.loaders.times import DATENUM_1970, DAY
 from mobility.reports.about import about
 from mobility.reports.folder import Files
@@ -23,7 +27,8 @@ NOT_EXPORTED = (*TRACE_TABLES, "study_homes", "study_hours")  # the input again,
 MAT_FILE = "report.mat"
 ROWS_AT_ONCE = 200_000
 MAT_VARIABLE_BYTES = 2**31  # the most that MATLAB reads from a file of this version
-CLASSIC_FIELDS = ("tower_index", "area", "cell")  # scripts expect them, even if empty
+MAT_TEXT_BYTES, MAT_COMPRESSED = 116, 15  # the free part of the header, and an element's type
+CLASSIC_FIELDS = ("user_id", "time", "tower_index", "area", "cell")  # scripts expect them, even if empty
 
 
 def csv_files(result: Result) -> Files:
@@ -139,23 +144,32 @@ def _write_geojson(result: Result, path: Path) -> None:
 def _write_mat(result: Result, path: Path) -> None:
     from scipy.io import savemat
 
-    records = _plain(result, "records")
-    empty = [
-        name for name in records.columns[2:] if name not in CLASSIC_FIELDS and records[name].isna().all()
-    ]
-    variables = {"records": _struct("records", records.drop(columns=empty))}
-    variables |= {name: _struct(name, _plain(result, name)) for name in ("power", *_names(result))}
-    variables["about"] = _struct("about", _about_table(result))
     # `etl` learns from the header that the people are simulated.
     header = "MATLAB 5.0 MAT-file, written by Mobility" + ", simulated" * result.manifest["simulated"]
     with path.open("wb") as file:
-        savemat(file, variables, long_field_names=True, do_compression=True, oned_as="column")
-        file.seek(0)
-        file.write(header.ljust(116).encode())
+        for name, table in _mat_tables(result):
+            # SciPy's own compression would take most of the time, so each variable is packed here.
+            alone = io.BytesIO()
+            savemat(alone, {name: _struct(name, table)}, long_field_names=True, oned_as="column")
+            if not file.tell():
+                file.write(
+                    header.encode().ljust(MAT_TEXT_BYTES) + alone.getbuffer()[MAT_TEXT_BYTES:HEADER_BYTES]
+                )
+            packed = isal_zlib.compress(alone.getbuffer()[HEADER_BYTES:])
+            file.writelines([struct.pack("II", MAT_COMPRESSED, len(packed)), packed])
+
+
+def _mat_tables(result: Result) -> Iterator[tuple[str, pd.DataFrame]]:
+    for name in (*TRACE_TABLES, *_names(result)):
+        table = _plain(result, name)
+        if name == "records":
+            table = table.loc[:, table.notna().any() | table.columns.isin(CLASSIC_FIELDS)]
+        yield name, table
+    yield "about", _about_table(result)
 
 
 def _struct(name: str, table: pd.DataFrame) -> dict[str, Any]:
-    """A field for each column. Text is a char matrix: a cell array takes a hundred times as long."""
+    """A field for each column. Text is a char matrix, since SciPy writes a cell array cell by cell."""
     texts = table.select_dtypes("str").columns
     widths = {column: int(table[column].str.len().fillna(1).to_numpy().max(initial=1)) for column in texts}
     size = len(table) * (2 * sum(widths.values()) + 8 * (table.shape[1] - len(texts)))

@@ -66,7 +66,7 @@ def _check_place(out: Path) -> None:
 
 
 def _check_company(out: Path, files: Files, ledger: dict[str, str], pseudonyms: str) -> dict[str, str]:
-    """Keep pseudonymised reports apart from anything that could undo them. Gives the ledger of what is there."""
+    """Keep pseudonymised reports apart from whatever could undo them. Gives the ledger of what is there."""
     present = {}
     for path in out.rglob("*"):
         could_name, replaced = path.suffix.lower() in COULD_NAME_PEOPLE, str(path.relative_to(out)) in files

@@ -6,10 +6,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import orjson
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from mobility.figures import cohort, people, routine, theme, wording
@@ -22,7 +22,7 @@ from mobility.store import Result
 PLOTLY_FILE = "plotly.min.js"
 MOST_OTHER_PLACES = 8
 FEWEST_FOR_HISTOGRAMS = 5
-ATTRIBUTES = cohort.tables.ATTRIBUTES | {
+ATTRIBUTES = cohort.ATTRIBUTES | {
     "my_neighborhood": "Neighbourhood",
     "my_hours": "Working hours",
     "my_provider": "Carrier",
@@ -87,7 +87,7 @@ def _cohort_sections(result: Result) -> Iterator[tuple[str, theme.Figure, str]]:
         )
     yield "Segments", cohort.segments(groups), "People clustered by the areas in which they spend their time."
     yield "Types of day", cohort.day_types(groups), "Days clustered by the role of each of their 24 hours."
-    caption = "Everyone's six most frequent towers, clustered by their ids. It has no part in finding home and work."
+    caption = "Everyone's six most frequent towers, clustered by their ids. No role depends on it."
     yield "The classic plot", cohort.classic_plot(groups), caption
 
 
@@ -97,7 +97,7 @@ def person_page(result: Result, user: str, *, alone: bool) -> str:
     places = _places(person)
     plain = [place for place in places.values() if place["role"] == "other" and not place["corrected"]]
     unlisted = {place["place_id"]: place["hours"] for place in plain[MOST_OTHER_PLACES:]}
-    seen = person.user["records"] > 0
+    drawn = person.user["records"] > 1
     return _render(
         "person.html",
         result,
@@ -107,9 +107,9 @@ def person_page(result: Result, user: str, *, alone: bool) -> str:
         labelled=[places[place["place_id"]] for place in person.labelled],
         places=[place for number, place in places.items() if number not in unlisted],
         unlisted=list(unlisted.values()),
-        maps=maps_of(_linked_by_stays(person)),
-        calendar=seen and routine.calendar(person),
-        rhythm=seen and routine.weekly_rhythm(person),
+        maps=maps_of(_linked_by_stays(person)) if drawn else {},
+        calendar=drawn and routine.calendar(person),
+        rhythm=drawn and routine.weekly_rhythm(person),
     )
 
 
@@ -124,7 +124,7 @@ def _linked_by_stays(person: Person) -> Person:
 
 def _places(person: Person) -> dict[int, dict[str, Any]]:
     """Each place's row by its id, with its locations, the most used first."""
-    places = {row["place_id"]: row | {"locations": []} for row in _rows(person.places)}
+    places = {row["place_id"]: row | {"locations": list[str]()} for row in _rows(person.places)}
     members = person.members.sort_values("hours", ascending=False, kind="stable")
     for place, location in zip(members["place_id"].tolist(), members["location_id"].tolist(), strict=True):
         places[place]["locations"].append(location)
@@ -156,9 +156,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.policies["json.dumps_function"] = lambda value, **_: orjson.dumps(
-        value, option=orjson.OPT_SERIALIZE_NUMPY
-    ).decode()
+    templates.policies["json.dumps_function"] = lambda value, **_: to_json_plotly(value, engine="orjson")
     templates.globals |= {
         "theme": theme,
         "wording": wording,

@@ -1,4 +1,4 @@
-"""A report's data without identities. Only the tables, columns and manifest entries listed here get through."""
+"""A report's data without identities. Only the tables, columns and settings listed here get through."""
 
 import hashlib
 import re
@@ -16,11 +16,12 @@ from mobility.store import Result
 
 # Left out on purpose: `tower_index` follows the order of the real tower ids.
 PERSONAL_COLUMNS = {
-    "users": """user_id home_place work_place home_confidence work_confidence note kind space records first_seen
-        last_seen home_hours_per_day work_hours_per_day home_departure_hour work_arrival_hour work_departure_hour
-        home_arrival_hour commute_minutes commute_km radius_of_gyration_km entropy_bits coverage corrected""",
-    "places": """user_id place_id role confidence evidence hours visits first_seen last_seen role_from role_until
-        computed_role corrected""",
+    "users": """user_id home_place work_place home_confidence work_confidence note kind space records
+        first_seen last_seen home_hours_per_day work_hours_per_day home_departure_hour work_arrival_hour
+        work_departure_hour home_arrival_hour commute_minutes commute_km radius_of_gyration_km entropy_bits
+        coverage corrected""",
+    "places": """user_id place_id role confidence evidence hours visits first_seen last_seen role_from
+        role_until computed_role corrected""",
     "members": "user_id place_id location_id hours",
     "stays": "user_id place_id start end utc_offset hours",
     "moves": "user_id role from_place to_place date",
@@ -142,7 +143,7 @@ def _keyed_hash(result: Result, purpose: str, texts: pd.Series) -> np.ndarray:
 
 
 def _location_pseudonyms(result: Result, people: pd.Series, locations: pd.Series) -> pd.Series:
-    """One tower has another pseudonym for each person. Otherwise the tables would show who lives with whom."""
+    """A tower has another pseudonym for each person, or the tables would show who lives with whom."""
     codes, pairs = (people + "\n" + locations).factorize()
     hashes = _keyed_hash(result, "locations", pd.Series(pairs))
     letters = hashes[:, None] // 26 ** np.arange(LETTERS_OF_A_LOCATION, dtype=np.uint64) % 26 + ord("a")

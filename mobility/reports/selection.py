@@ -63,7 +63,7 @@ def select(
             "inputs": manifest["inputs"] if len(manifest["inputs"]) == 1 else formats_only(manifest),
             "cleaning": manifest["cleaning"] | {"remarks": []},
         }
-    lost = [str(each) for person in people or [None] for each in result.unmatched(person)]
+    lost = [str(each) for each in result.unmatched() if people is None or each.user_id in people]
     return Selection(result.folder, manifest | {"unmatched_corrections": lost}, result, people, hardware_ids)
 
 

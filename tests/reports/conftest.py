@@ -18,7 +18,7 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def gps(tmp_path_factory):
-    """A file of fixes for each person, named after them. Zebedee's has one row, and a line that is cut off."""
+    """A file of fixes named after each person. Zebedee's has one row, and a line that is cut off."""
     folder = tmp_path_factory.mktemp("gps")
     (folder / "traces").mkdir()
     records = mobility.simulate(people=3, days=14, kind="gps", lives=["office"], per_day=96).records
@@ -33,7 +33,7 @@ def gps(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def awkward(tmp_path_factory):
-    """People and places with names that pages, spreadsheets and file systems would take for something else."""
+    """Names that pages, spreadsheets and file systems would take for something else."""
     days = pd.date_range("2024-01-01", periods=14)
     visits = [
         (user, location, day + pd.Timedelta(hours=start), day + pd.Timedelta(hours=start + hours))
