@@ -59,10 +59,24 @@ def following(values: np.ndarray) -> np.ndarray:
     return np.concatenate([values[1:], values[-1:]])
 
 
+def highest_first(groups: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """The order by group, and within a group by falling score, which is never negative. Ties keep their order."""
+    # The bits of a positive float sort as the float does, and one key sorts far quicker than two.
+    return np.argsort(
+        (groups.astype(np.int64) << 32) - score.astype(np.float32).view(np.int32), kind="stable"
+    )
+
+
+def number_within(groups: np.ndarray) -> np.ndarray:
+    """For sorted groups: 0 for each group's first row, 1 for its next, and so on."""
+    sizes = np.bincount(groups)
+    return np.arange(len(groups)) - (np.cumsum(sizes) - sizes)[groups]
+
+
 def rank_within(groups: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """For sorted groups: 0 for each group's highest score, 1 for the next. Ties keep their order."""
+    """For sorted groups: 0 for each group's highest score, 1 for the next, and so on."""
     rank = np.empty(len(groups), np.int64)
-    rank[np.lexsort((-score, groups))] = np.arange(len(groups)) - np.searchsorted(groups, groups)
+    rank[highest_first(groups, score)] = number_within(groups)
     return rank
 
 

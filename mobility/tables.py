@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mobility.analysis import Analysis
-from mobility.arrays import HOUR, offsets_of
+from mobility.arrays import HOUR, number_within
 from mobility.cleaning.records import NO_END, NO_OFFSET, SWITCHED_ON, Records
 from mobility.kinds import Kind
 
@@ -15,7 +15,7 @@ KIND_NAMES = pa.array([kind.name.lower().replace("_", " ") for kind in Kind])
 def result_tables(analysis: Analysis) -> dict[str, pa.Table]:
     person = analysis.whereabouts.places["person"].to_numpy()
     # The last entry answers for place -1.
-    place_ids = np.append(np.arange(len(person)) - np.searchsorted(person, person) + 1, -1)
+    place_ids = np.append(number_within(person) + 1, -1)
     builders = {
         "users": _users,
         "places": _places,
@@ -151,7 +151,7 @@ def _locations(analysis: Analysis, place_ids: np.ndarray) -> pa.Table:
         {
             "user_id": _ids(person, analysis.records.user_ids),
             "location_id": _ids(observed.names.code, observed.ids["location_id"]),
-            "location_number": location - offsets_of(locations.person, len(analysis.people))[person] + 1,
+            "location_number": number_within(locations.person)[location] + 1,
             "hours": np.bincount(observed.spells.name, observed.spells.seconds, len(location)) / HOUR,
             "rank": _known(grouping.rank[location] + 1, 0),
             "outlier": ((grouping.rank >= 0) & (grouping.cluster < 0))[location],

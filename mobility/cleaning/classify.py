@@ -12,7 +12,8 @@ from mobility.kinds import DENSE_ROWS_PER_DAY, Kind
 
 ENOUGH_STEPS = 5000  # from one record to the next, to judge by
 TOO_MANY_FOR_CALLS = 48  # a day
-REPEATS_IN_A_CHANGE_LOG = 0.08
+# A log of changes repeats a tower only after a loss of signal. With few rows, calls could do as well by chance.
+REPEATS_IN_A_DENSE_LOG, REPEATS_IN_A_SPARSE_LOG = 0.08, 0.02
 EVEN_STEPS_IN_A_SAMPLED_LOG = 0.25
 LONGER_THAN_A_CALL = 10 * MINUTE
 JITTER_M = 150
@@ -39,7 +40,8 @@ def classify(seen: Records) -> Traces:
     stops = _are_stops(seen)
     on_towers = ~stops & (by_id | (jitters < JITTER_IN_GPS * moves))
     dense = per_day >= DENSE_ROWS_PER_DAY
-    logs_changes = (steps - moves < REPEATS_IN_A_CHANGE_LOG * steps) & (per_day > 1.5)
+    repeats_allowed = np.where(dense, REPEATS_IN_A_DENSE_LOG, REPEATS_IN_A_SPARSE_LOG)
+    logs_changes = (steps - moves < repeats_allowed * steps) & (per_day > 1.5)
     logs_regularly = (dense & (even >= EVEN_STEPS_IN_A_SAMPLED_LOG * steps)) | (per_day >= TOO_MANY_FOR_CALLS)
     kinds = {
         Kind.STOPS: stops,

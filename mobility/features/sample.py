@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mobility.arrays import DAY, offsets_of, rank_within
+from mobility.arrays import DAY, highest_first, offsets_of, rank_within
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
 
@@ -55,14 +55,14 @@ def sample_top(observed: Observed, top_n: int | None) -> np.ndarray:
     wanted = (needed | (in_best_period >= NOTABLE_IN_A_PERIOD)) & (
         (locations.spells > 1) | (share >= NOTABLE_IN_A_PERIOD)
     )
-    rank = rank_within(person, np.where(wanted, -rank, -np.inf))
+    rank = rank_within(person, wanted / (rank + 1))
     return np.where(wanted & (rank < MOST_LOCATIONS), rank, -1)
 
 
 def stacks(person: np.ndarray, rank: np.ndarray, chosen: np.ndarray) -> Iterator[Stack]:
     """The samples of the `chosen` people. Padding depends on a person's own N alone, and so do the results."""
     sampled = np.flatnonzero(rank >= 0)
-    sampled = sampled[np.lexsort((rank[sampled], person[sampled]))]
+    sampled = sampled[highest_first(person[sampled], 1 / (rank[sampled] + 1))]
     offsets = offsets_of(person[sampled], len(chosen))
     sizes = np.diff(offsets) * chosen
     widths = -(-sizes // STACK_STEP) * STACK_STEP

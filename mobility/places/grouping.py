@@ -8,16 +8,15 @@ import numpy as np
 from mobility.arrays import filled
 from mobility.cleaning.spells import Observed
 from mobility.clustering import Clusterer
-from mobility.clustering.batch import partition_many
 from mobility.features.pca import principal_components
 from mobility.features.sample import Stack, sample_top, stacks
 from mobility.features.spaces import affinities, choose_spaces
+from mobility.places.k_search import search_k, settle, together
 from mobility.settings import Settings
 
 SAME_PLACE = 0.4  # two locations are better together above this affinity, and apart below it
-SERVES_BOTH = 0.45
+SERVES_BOTH = 0.45  # a tower with this affinity to all of another cluster lies between the two
 OWN_CLUSTER_SHARE = 0.02  # with this much of the time, a location that is like no other is still no outlier
-PATIENCE = 3  # values of K to try beyond the best so far
 CLASSIC_TOP_N = 6
 
 
@@ -52,10 +51,8 @@ def group_locations(observed: Observed, settings: Settings) -> Grouping:
     cluster, shared = np.full(len(rank), -1, np.int32), np.zeros(len(rank), bool)
     for step in steps:
         real = step.stack.real
-        cluster[step.stack.locations[real]], shared[step.stack.locations[real]] = (
-            step.labels[real],
-            step.shared[real],
-        )
+        sampled = step.stack.locations[real]
+        cluster[sampled], shared[sampled] = step.labels[real], step.shared[real]
     by_context = (space == "handover") | ((space == "geo") & observed.traces.on_towers)
     return Grouping(space, by_context, rank, cluster, shared, steps)
 
@@ -72,59 +69,24 @@ def _cluster(
             continue
         affinity = affinities(observed, rank, stack, space[stack.people] == "geo")
         scores, explained = principal_components(affinity, weights)
-        # What each pair adds to a partition by being in the same cluster.
-        gain = (
-            (affinity - SAME_PLACE)
-            * weights[:, :, None]
-            * weights[:, None, :]
-            * (1 - np.eye(weights.shape[1]))
-        )
+        gain = (affinity - SAME_PLACE) * (1 - np.eye(weights.shape[1]))
+        gain *= weights[:, :, None] * weights[:, None, :]
         notable = share >= OWN_CLUSTER_SHARE
-        curve, k, labels = _search_k(scores, weights, gain, (gain > 0).any(axis=2) | notable, settings)
-        labels = np.where((gain * _together(labels)).sum(axis=2) >= 0, labels, -1)
+        curve, k, labels = search_k(scores, weights, gain, (gain > 0).any(axis=2) | notable, settings)
+        if settings.k is None:
+            settle(labels, gain)
+            labels[(together(labels).sum(axis=2) == 1) & ~notable] = -1
         shared = _between_clusters(affinity, labels, notable) & observed.traces.on_towers[stack.people, None]
         yield Clustered(stack, scores, explained, curve, k, np.where(shared, -1, labels), shared)
-
-
-def _search_k(
-    scores: np.ndarray, weights: np.ndarray, gain: np.ndarray, taking_part: np.ndarray, settings: Settings
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Try K = 1, 2, … for everyone in step, and keep the partition that agrees best with the affinities."""
-    sizes = taking_part.sum(axis=1)
-    points, point_weights, offsets = scores[taking_part], weights[taking_part], np.append(0, np.cumsum(sizes))
-    best, best_k = np.full(weights.shape, -1, np.int32), np.zeros(len(sizes), int)
-    curve, highest = np.full(weights.shape, np.nan), np.full(len(sizes), -np.inf)
-    ideal = np.maximum(np.maximum(gain, 0).sum(axis=(1, 2)), 1e-12)
-    for k in range(1, sizes.max() + 1):
-        if settings.k:
-            searching = k == np.minimum(settings.k, sizes)
-        else:
-            searching = (k <= sizes) & (k <= best_k + PATIENCE) & (highest < 0.9999)
-        people = np.flatnonzero(searching)
-        if not len(people):
-            continue
-        labels = np.full(weights.shape, -1, np.int32)
-        labels[taking_part] = partition_many(
-            points, point_weights, offsets, k * searching, method=settings.method
-        )
-        agreement = np.einsum("pij,pij->p", gain[people], _together(labels[people]))
-        curve[people, k - 1] = 1 + (agreement - ideal[people]) / ideal[people]
-        improved = people[curve[people, k - 1] > highest[people]]
-        best[improved], best_k[improved], highest[improved] = labels[improved], k, curve[improved, k - 1]
-    return curve, best_k, best
 
 
 def _between_clusters(affinity: np.ndarray, labels: np.ndarray, notable: np.ndarray) -> np.ndarray:
     """Towers that go with every notable tower of another cluster, and can be spared from their own."""
     core = notable & (labels >= 0)
-    same_core = (_together(labels) & core[:, None, :]).astype(np.float32)
+    same_core = (together(labels) & core[:, None, :]).astype(np.float32)
     misfits = (affinity < SERVES_BOTH).astype(np.float32) @ same_core.mT  # with each tower's cluster
     between = ((misfits == 0) & core[:, None, :] & (labels[:, :, None] != labels[:, None, :])).any(axis=2)
     return between & core & (same_core * ~between[:, None, :]).any(axis=2)
-
-
-def _together(labels: np.ndarray) -> np.ndarray:
-    return (labels[:, :, None] == labels[:, None, :]) & (labels >= 0)[:, :, None]
 
 
 def _on_the_id_plane(observed: Observed, stack: Stack, weights: np.ndarray, settings: Settings) -> Clustered:

@@ -12,7 +12,7 @@ from mobility.cleaning.spells import Observed
 from mobility.features.rhythm import WEEK, fold_time
 from mobility.places.candidates import SLOTS, Candidates
 
-TOWERS = 8
+TOWERS = 6
 PARTS_OF_DAY, PARTS_OF_SHIFT = 12, 3
 ENTANGLED = 0.15  # of a place's time is on towers that it shares with the main place
 LEAST_CONTRAST = 0.3  # of the time would have to be on other towers for the two mixes to match
@@ -25,7 +25,7 @@ def _working_weeks() -> tuple[np.ndarray, np.ndarray]:
     day, part = np.divmod(np.arange(7 * PARTS_OF_DAY), PARTS_OF_DAY)
     masks = [(part < PARTS_OF_SHIFT) & days for days in (day < 5, day >= 5)]
     working, free = (np.stack([np.roll(mask, shift) for shift in range(len(mask))], axis=1) for mask in masks)
-    return working.astype(float), free.astype(float)
+    return working.astype(np.float32), free.astype(np.float32)
 
 
 WORKING, FREE = _working_weeks()
@@ -52,7 +52,7 @@ def separate_neighbours(observed: Observed, candidates: Candidates, eligible: np
     rows = np.flatnonzero(split[spells.location])
     part = (spells.start[rows] + spells.seconds[rows] // 2) % WEEK // (WEEK // len(WORKING))
     first_guess = candidates.first_guess.copy()
-    first_guess[rows] = spells.location[rows] * SLOTS + WORKING[part, shift[spells.person[rows]]]
+    first_guess[rows] = spells.location[rows] * SLOTS + (WORKING[part, shift[spells.person[rows]]] > 0)
     # The two places go by the numbers of the two busiest towers.
     busiest = np.zeros((people, SLOTS), np.int32)
     leading = np.flatnonzero(split & (rank < 2))
@@ -75,7 +75,7 @@ def _around_main_place(observed: Observed, candidates: Candidates) -> np.ndarray
     own = place[np.arange(count), seconds.argmax(axis=1)]
     totals = np.bincount(place.ravel(), seconds.ravel(), count)
     is_main = rank_within(observed.locations.person, totals) == 0
-    with_main = np.minimum(seconds, (seconds * is_main[place]).sum(axis=1, keepdims=True))
+    with_main = np.minimum(seconds, sum((seconds * is_main[place]).T)[:, None])
     return (np.bincount(place.ravel(), with_main.ravel(), count) >= ENTANGLED * totals)[own]
 
 
@@ -83,24 +83,21 @@ def _best_shift(week: np.ndarray, sightings: np.ndarray) -> tuple[np.ndarray, np
     """From people × towers × parts of the week: the shift whose mix stands out most, and whether that is enough."""
 
     def mix(seconds: np.ndarray) -> np.ndarray:
-        return seconds / np.maximum(seconds.sum(axis=1, keepdims=True), 1)
+        return seconds / np.maximum(seconds.sum(axis=1, keepdims=True), 1e-9)
 
-    overall, working = week.sum(axis=2, keepdims=True), week @ WORKING
-    share = working.sum(axis=1) / np.maximum(overall.sum(axis=1), 1)
+    week = (week / np.maximum(week.sum(axis=(1, 2), keepdims=True), 1)).astype(np.float32)
+    overall, working = week.sum(axis=2), week @ WORKING
+    share = working.sum(axis=1)
+    surplus = working - overall[:, :, None] * share[:, None, :]
+    scatter = np.einsum("pts,pts,pt->ps", surplus, surplus, 1 / np.maximum(overall, 0.01))
+    chi_squared = scatter / np.maximum(share * (1 - share), 1e-3)
+    person, shift = np.arange(len(week)), chi_squared.argmax(axis=1)
+
+    working, free = working[person, :, shift], np.einsum("ptw,wp->pt", week, FREE[:, shift])
     difference = mix(working) - mix(overall - working)
-    chi_squared = (
-        (difference**2 / np.maximum(mix(overall), 0.01)).sum(axis=1)
-        * share
-        * (1 - share)
-        * sightings[:, None]
-    )
-    shift = chi_squared.argmax(axis=1)
-
-    person = np.arange(len(week))
-    working, difference = working[person, :, shift], difference[person, :, shift]
-    free = np.einsum("ptw,wp->pt", week, FREE[:, shift])
-    days_off_differ = ((mix(working) - mix(free)) * difference).sum(axis=1) > (difference**2).sum(axis=1) / 2
-    found = (abs(difference).sum(axis=1) / 2 >= LEAST_CONTRAST) & days_off_differ
-    return shift, found & (share[person, shift] >= LEAST_SHARE) & (
-        chi_squared[person, shift] >= LEAST_CHI_SQUARED
-    )
+    found = abs(difference).sum(axis=1) / 2 >= LEAST_CONTRAST
+    found &= share[person, shift] >= LEAST_SHARE
+    found &= chi_squared[person, shift] * sightings >= LEAST_CHI_SQUARED
+    # The same hours of the days off must be more like the rest of the week than like the shift.
+    found &= ((mix(working) - mix(free)) * difference).sum(axis=1) > (difference**2).sum(axis=1) / 2
+    return shift, found

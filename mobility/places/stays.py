@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mobility.arrays import HOUR, MINUTE, following
+from mobility.arrays import HOUR, MINUTE, highest_first
 from mobility.cleaning.gaps import LONGEST_SILENCE
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
@@ -13,14 +13,9 @@ from mobility.geo import centres
 from mobility.kinds import Kind
 from mobility.places.candidates import SLOTS, Candidates
 
-# By kind of trace: the shortest stay, and the longest absence that does not end one.
-SHORTEST_STAY = {Kind.TOWER_LOG: 20 * MINUTE, Kind.CALLS: 0, Kind.GPS: 10 * MINUTE, Kind.STOPS: 0}
-LONGEST_ABSENCE = {
-    Kind.TOWER_LOG: 20 * MINUTE,
-    Kind.CALLS: 3 * HOUR,
-    Kind.GPS: 20 * MINUTE,
-    Kind.STOPS: 0,
-}
+SHORTEST_STAY = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 10 * MINUTE}
+LONGEST_ABSENCE = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 20 * MINUTE, Kind.CALLS: 3 * HOUR}  # within a stay
+GLIMPSES_FOR_A_PLACE = 3
 MEMBER_SHARE = 0.2  # of a location's time; a tower that serves two places can be a member of both
 
 
@@ -28,110 +23,115 @@ MEMBER_SHARE = 0.2  # of a location's time; a tower that serves two places can b
 class Whereabouts:
     """Places are numbered through the batch: by person, then longest first."""
 
-    places: pd.DataFrame  # person, lat, lon, seconds, first_seen, last_seen, visits
+    places: pd.DataFrame  # person, lat, lon, seconds
     stays: pd.DataFrame  # person, place, start, end, seconds, instant
     members: pd.DataFrame  # place, name, seconds
 
 
 def find_stays(observed: Observed, candidates: Candidates, option: np.ndarray) -> Whereabouts:
-    spells, locations, kind = observed.spells, observed.locations, observed.traces.kind
-    place = candidates.place.ravel()[option]
-    shortest, absence = (
-        np.array([limits[each] for each in Kind])[kind] for limits in (SHORTEST_STAY, LONGEST_ABSENCE)
-    )
-    first, last = _runs(spells.person, place, spells.instant, spells.seconds, absence)
+    """`option` is each spell's choice among the flattened candidates."""
+    spells, locations = observed.spells, observed.locations
+    place, count = candidates.place.ravel()[option], len(locations.person)
+    first, last, seconds = _smooth(observed, place)
 
-    def lengths(first: np.ndarray, last: np.ndarray) -> np.ndarray:
-        return spells.instant[last] + spells.seconds[last] - spells.instant[first]
-
-    def silence_after(last: np.ndarray) -> np.ndarray:
-        return following(spells.instant)[last] - spells.instant[last] > LONGEST_SILENCE
-
-    # A short sighting counts where it is the last or first word around an unobserved stretch, at a known place.
-    person = spells.person[first]
-    long_enough = lengths(first, last) >= shortest[person]
-    count = len(locations.person)
-    at_an_edge = silence_after(last) | silence_after(np.maximum(first - 1, 0))
-    known = np.bincount(place[first[long_enough]], minlength=count) > 0
-    known |= np.bincount(place[first[at_an_edge]], minlength=count) >= 3
-    # A single call may have been made in passing.
-    known &= (kind[locations.person] != Kind.CALLS) | (np.bincount(place, minlength=count) > 1)
-    kept = (long_enough | at_an_edge) & known[place[first]]
-    first, last, person = first[kept], last[kept], person[kept]
-    from_run, to_run = _runs(person, place[first], spells.instant[first], lengths(first, last), absence)
-    first, last, person = first[from_run], last[to_run], person[from_run]
-
-    seconds = lengths(first, last)
-    totals = np.bincount(place[first], seconds, count)
-    used = np.flatnonzero(np.bincount(place[first], minlength=count))
-    used = used[np.lexsort((-totals[used], locations.person[used]))]
+    stayed_at = place[first]
+    totals = np.bincount(stayed_at, seconds, count)
+    used = np.flatnonzero(np.bincount(stayed_at, minlength=count))
+    used = used[highest_first(locations.person[used], totals[used])]
     number = np.full(count, -1, np.int32)
     number[used] = np.arange(len(used))
     start = spells.start[first]
-    stays = pd.DataFrame(
-        {
-            "person": person,
-            "place": number[place[first]],
-            "start": start,
-            "end": np.maximum(spells.end[last], start),
-            "seconds": seconds,
-            "instant": spells.instant[first],
-        },
-        copy=False,
-    )
+    stays = {
+        "person": spells.person[first],
+        "place": number[stayed_at],
+        "start": start,
+        "end": np.maximum(spells.end[last], start),  # the clocks may have gone back meanwhile
+        "seconds": seconds,
+        "instant": spells.instant[first],
+    }
 
-    inside = np.zeros(len(place) + 1, np.int8)
-    inside[first] = 1
-    inside[last + 1] -= 1
-    staying = np.cumsum(inside[:-1], dtype=np.int8)
-    members = _members(
-        observed,
-        number[candidates.place],
-        spells.name * SLOTS + option % SLOTS,
-        staying * (spells.seconds + 1e-3),
-    )
-    location = observed.names.location[members["name"]]
+    by_name = _time_in_stays(first, last, spells.name, option, spells.seconds, len(observed.names.code))
+    member, name, member_seconds = _members(observed.names.location, number[candidates.place], by_name)
+    location = observed.names.location[name]
     lat, lon = centres(
-        members["place"].to_numpy(),
-        locations.lat[location],
-        locations.lon[location],
-        members["seconds"].to_numpy() + 1,
-        len(used),
+        member, locations.lat[location], locations.lon[location], member_seconds + 1, len(used)
     )
-    places = pd.DataFrame({"person": locations.person[used], "lat": lat, "lon": lon, "seconds": totals[used]})
-    return Whereabouts(places, stays, members)
+    return Whereabouts(
+        places=pd.DataFrame(
+            {"person": locations.person[used], "lat": lat, "lon": lon, "seconds": totals[used]}
+        ),
+        stays=pd.DataFrame(stays, copy=False),
+        members=pd.DataFrame({"place": member, "name": name, "seconds": member_seconds}),
+    )
 
 
-def _members(observed: Observed, places: np.ndarray, option: np.ndarray, seconds: np.ndarray) -> pd.DataFrame:
-    """A row for each id of each location that belongs to a place."""
-    location = observed.names.location
-    by_name = np.bincount(option, seconds, len(location) * SLOTS).reshape(-1, SLOTS) * (places[location] >= 0)
-    by_location = np.stack([np.bincount(location, column, len(places)) for column in by_name.T], axis=1)
-    largest = np.zeros(len(places) + 1)
-    np.maximum.at(largest, places.ravel(), by_location.ravel())
-    belongs = (by_location >= MEMBER_SHARE * by_location.sum(axis=1, keepdims=True)) | (
-        by_location == largest[places]
+def _smooth(observed: Observed, place: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first spell, last spell and length of each stay."""
+    spells, kind, count = observed.spells, observed.traces.kind, len(observed.locations.person)
+    shortest, absence = (
+        np.array([limits.get(each, 0) for each in Kind])[kind] for limits in (SHORTEST_STAY, LONGEST_ABSENCE)
     )
-    name, slot = np.nonzero((belongs & (by_location > 0))[location])
-    members = pd.DataFrame(
-        {"place": places[location[name], slot], "name": name, "seconds": by_name[name, slot].round()}
+    first, last, seconds = _runs(spells.person, place, spells.instant, spells.seconds, absence)
+    person, visited = spells.person[first], place[first]
+
+    # A short run is travel, unless it is a glimpse: the last or first word around an unobserved stretch.
+    long_enough = seconds >= shortest[person]
+    silence = np.diff(spells.instant, prepend=0, append=0) > LONGEST_SILENCE  # before each spell
+    glimpse = silence[first] | silence[last + 1]
+    known = np.bincount(visited, long_enough * GLIMPSES_FOR_A_PLACE + glimpse, count) >= GLIMPSES_FOR_A_PLACE
+    # A single call may have been made in passing.
+    known &= (kind[observed.locations.person] != Kind.CALLS) | (np.bincount(place, minlength=count) > 1)
+
+    kept = np.flatnonzero((long_enough | glimpse) & known[visited])
+    first, last = first[kept], last[kept]
+    from_run, to_run, seconds = _runs(
+        person[kept], visited[kept], spells.instant[first], seconds[kept], absence
     )
-    return members.take(np.lexsort((-members["seconds"], members["place"]))).reset_index(drop=True)
+    return first[from_run], last[to_run], seconds
+
+
+def _members(
+    location: np.ndarray, places: np.ndarray, by_name: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The place, name and seconds of each id of each location that belongs to a place."""
+    by_location = np.stack([np.bincount(location, slot, len(places)) for slot in by_name.T], axis=1)
+    by_location *= places >= 0
+    busiest = np.zeros(len(places) + 1)
+    np.maximum.at(busiest, places.ravel(), by_location.ravel())
+    least = np.minimum(MEMBER_SHARE * sum(by_location.T)[:, None], busiest[places])
+    name, slot = np.nonzero(((by_location >= least) & (by_location > 0))[location])
+    place, seconds = places[location[name], slot], by_name[name, slot].round()
+    order = highest_first(place, seconds)
+    return place[order], name[order], seconds[order]
 
 
 @kernel
 def _runs(
     person: np.ndarray, place: np.ndarray, instant: np.ndarray, seconds: np.ndarray, absence: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The first and last row of each unbroken run at one place."""
-    first, last, runs = np.empty(len(place), np.int64), np.empty(len(place), np.int64), 0
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first row, last row and length of each unbroken run at one place."""
+    first, last, length = (
+        np.empty(len(place), np.int64),
+        np.empty(len(place), np.int64),
+        np.empty(len(place), np.int64),
+    )
+    run, current, until = -1, -1, 0
     for row in range(len(place)):
-        if (
-            row == 0
-            or place[row] != place[row - 1]
-            or instant[row] - instant[row - 1] - seconds[row - 1] > absence[person[row]]
-        ):
-            first[runs] = row
-            runs += 1
-        last[runs - 1] = row
-    return first[:runs], last[:runs]
+        if place[row] != current or instant[row] - until > absence[person[row]]:
+            run, current = run + 1, place[row]
+            first[run] = row
+        until = instant[row] + seconds[row]
+        last[run], length[run] = row, until - instant[first[run]]
+    return first[: run + 1], last[: run + 1], length[: run + 1]
+
+
+@kernel
+def _time_in_stays(
+    first: np.ndarray, last: np.ndarray, name: np.ndarray, option: np.ndarray, seconds: np.ndarray, names: int
+) -> np.ndarray:
+    """Names × SLOTS. Even a spell of no length leaves a trace, so that every place has a member."""
+    totals = np.zeros((names, SLOTS))
+    for stay in range(len(first)):
+        for row in range(first[stay], last[stay] + 1):
+            totals[name[row], option[row] % SLOTS] += max(seconds[row], 1e-6)
+    return totals

@@ -64,11 +64,32 @@ def _habits(spells: Spells, habit: np.ndarray, person: np.ndarray) -> np.ndarray
 
     A last row of zeros answers for the places that are not contested.
     """
-    seconds = fold_time(habit, len(person), spells.start, spells.seconds, WEEK, WEEK_HOURS).reshape(-1, 7, 24)
-    seconds += seconds.mean(axis=1, keepdims=True) / 2 + seconds.mean(axis=(1, 2), keepdims=True) / 10 + 1
-    seconds = seconds.reshape(-1, WEEK_HOURS).astype(np.float32)
-    _, first, owner = np.unique(person, return_index=True, return_inverse=True)
-    return np.pad(np.log(seconds / np.add.reduceat(seconds, first)[owner]), ((0, 1), (0, 0)))
+    seconds = fold_time(habit, len(person), spells.start, spells.seconds, WEEK, WEEK_HOURS)
+    return np.log(_smoothed_chances(seconds, person))
+
+
+@kernel
+def _smoothed_chances(seconds: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """An hour borrows from the same hour of the other days, and a little from all hours."""
+    chances = np.empty((len(person) + 1, WEEK_HOURS), np.float32)
+    totals = np.zeros((person[-1] + 1, WEEK_HOURS), np.float32)
+    for place in range(len(person)):
+        daily, overall = np.zeros(24), 0.0
+        for hour in range(WEEK_HOURS):
+            daily[hour % 24] += seconds[place, hour]
+        for hour in range(24):
+            overall += daily[hour]
+        for hour in range(WEEK_HOURS):
+            chances[place, hour] = (
+                seconds[place, hour] + daily[hour % 24] * (0.5 / 7) + overall * (0.1 / WEEK_HOURS) + 1
+            )
+            totals[person[place], hour] += chances[place, hour]
+    for hour in range(WEEK_HOURS):
+        chances[-1, hour] = 1
+    for place in range(len(person)):
+        for hour in range(WEEK_HOURS):
+            chances[place, hour] /= totals[person[place], hour]
+    return chances
 
 
 @kernel

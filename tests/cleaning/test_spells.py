@@ -12,7 +12,7 @@ from tests.traces import METRE, at, commuter, fixes, gps_commuter, rows
     [
         ("towers", {}, "tower log"),
         ("calls", {}, "calls"),
-        ("calls", {"per_day": 15}, "calls"),
+        ("calls", {"per_day": 20}, "calls"),
         ("gps", {}, "gps"),
         ("stops", {}, "stops"),
     ],
