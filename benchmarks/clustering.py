@@ -1,4 +1,4 @@
-"""Automatic K and fixed K beside scikit-learn: python benchmarks/clustering.py [public] [generated] [large]"""
+"""Clustering beside scikit-learn: python benchmarks/clustering.py [public] [generated] [large]"""
 
 import sys
 import time

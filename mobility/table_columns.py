@@ -91,7 +91,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     if len(bad := np.flatnonzero(column.notna() & ~np.isfinite(values))):
         raise MobilityError(
-            f"Column {column.name!r} has {str(column.iloc[bad[0]])!r} in data row {bad[0] + 1}, where a finite "
-            "number is expected. Correct or empty the cell, or name the columns to use with --columns."
+            f"Column {column.name!r} has {str(column.iloc[bad[0]])!r} in data row {bad[0] + 1}, which is no "
+            "finite number. Correct or empty the cell, or name the columns to use with --columns."
         )
     return values

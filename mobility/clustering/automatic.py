@@ -1,7 +1,7 @@
 """The default choice of K, and the rejection of outliers, for every method.
 
 K-means cuts the points into many small cells, `search` turns these into the best mixture of Gaussian
-parts and strays, and `valleys` joins the parts that are one cluster.
+parts, `background` decides whether there are strays, and `valleys` joins the parts that are one cluster.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from mobility.clustering.points import Points
 from mobility.clustering.solver import Solver
 from mobility.clustering.valleys import SMALLEST_CLUSTER, join_parts
 
-SAMPLE_SIZE = 8000
+SAMPLE_SIZE, NARROW_SAMPLE_SIZE = 8000, 20_000  # the second for up to four columns
 MAX_AXES = 20
 MAX_CELLS, POINTS_PER_CELL = 80, 10
 
@@ -67,7 +67,7 @@ class Structure:
 def find_structure(points: Points, solver: Solver) -> Structure:
     """Find the clusters of at least two distinct points."""
     rng = np.random.default_rng(solver.seed)
-    sample = points.sample(SAMPLE_SIZE, rng)
+    sample = points.sample(NARROW_SAMPLE_SIZE if points.rows.shape[1] <= 4 else SAMPLE_SIZE, rng)
     origin = np.median(sample.rows, axis=0)
     centred = Points(sample.rows - origin, _evidence(sample.weights))
     count = centred.weights.sum()
@@ -124,7 +124,8 @@ def _axes(points: Points, cell_variance: float) -> np.ndarray:
     varying = np.ptp(points.rows, axis=0) > 0
     _, spreads, directions = np.linalg.svd(points.rows - points.rows.mean(axis=0), full_matrices=False)
     variances = spreads**2 / len(points)
-    count = np.clip((variances > max(0.01 * cell_variance, 1e-20 * variances[0])).sum(), 1, MAX_AXES)
+    most = np.clip(len(points) // 5, 3, MAX_AXES)  # with more, few points would each get an axis of their own
+    count = np.clip((variances > max(0.01 * cell_variance, 1e-20 * variances[0])).sum(), 1, most)
     if count < varying.sum():
         return directions[:count].T
     return (np.arange(len(varying))[:, None] == np.flatnonzero(varying)).astype(float)

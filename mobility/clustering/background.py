@@ -27,7 +27,7 @@ def fit_with_background(
     crowded = mixture.strays > USUAL_STRAY_SHARE * space.count
     if not crowded and strays < FEW:
         return mixture, scores, REACH_IN_CLEAN_DATA
-    if not crowded and remote >= max(0.3 * strays, FEW):
+    if not crowded and remote >= max(0.23 * strays, FEW):
         return mixture, scores, REACH_AMONG_STRAYS
 
     faint = replace(space, log_background=space.log_background - 4 - mixture.parts.features / 2)
@@ -36,10 +36,9 @@ def fit_with_background(
     if crowded and no_clusters < min(mixture.score + CLEARLY, clean.score):
         whole = Mixture.fit(points, faint, moments_of(points, np.zeros_like(cells)), strays=0.1)
         return whole, clean_scores | {1: no_clusters}, REACH_IN_CLEAN_DATA
-    # Real strays cost a clean model something each, unless they are so many that broad parts can cover them.
-    if clean.score < mixture.score + CLEARLY + mixture.strays * (0.05 if crowded else 0.5):
-        return clean, clean_scores, REACH_IN_CLEAN_DATA
-    return mixture, scores, REACH_AMONG_STRAYS
+    if crowded and mixture.score + CLEARLY + mixture.strays / 20 < clean.score:
+        return mixture, scores, REACH_AMONG_STRAYS
+    return clean, clean_scores, REACH_IN_CLEAN_DATA
 
 
 def _count_strays(points: Points, mixture: Mixture, probes: np.ndarray) -> tuple[int, int]:
@@ -50,5 +49,5 @@ def _count_strays(points: Points, mixture: Mixture, probes: np.ndarray) -> tuple
         for table in map(parts.log_densities, (points.columns, probes.T.copy()))
     )
     typical = np.sqrt(parts.features)  # of a member, in standard deviations from its centre
-    remote = np.clip(np.median(even) if len(even) else 0, (1.7 * typical + 1.5) ** 2, (typical + 6) ** 2)
+    remote = np.clip(np.median(even) if len(even) else 0, (typical + 2.4) ** 2, (typical + 6) ** 2)
     return len(strays), int((strays > remote).sum())

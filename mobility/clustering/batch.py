@@ -23,8 +23,8 @@ def partition_many(
     Labels count from 0 without gaps within each problem, and are -1 where K is 0. They depend on the
     problem's own rows alone: not on the order of those rows, nor on the rest of the batch.
     """
-    points, weights = (np.require(array, np.float64, "CW") for array in (points, weights))
-    offsets, ks = (np.require(array, np.int64, "CW") for array in (offsets, ks))
+    points, weights = (np.require(array, np.float64, ["C", "W"]) for array in (points, weights))
+    offsets, ks = (np.require(array, np.int64, ["C", "W"]) for array in (offsets, ks))
     labels = np.full(len(points), -1, np.int32)
     if method != "kmeans":
         for problem in np.flatnonzero((ks > 0) & (np.diff(offsets) > 0)):

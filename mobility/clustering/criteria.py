@@ -50,7 +50,7 @@ def by_penalised_error(points: Points, solver: Solver, max_k: int) -> KChoice:
     sample, solver = _for_sweep(points, solver)
     errors = _errors(sample, solver, max_k)
     ks = np.arange(1, len(errors) + 1)
-    varying = max(np.count_nonzero(np.ptp(sample.rows, axis=0)), 1)
+    varying = max(int(np.count_nonzero(np.ptp(sample.rows, axis=0))), 1)
     penalty = np.log(ks) + ks * (varying + 1) * np.log(len(sample)) / len(sample)
     degree = 2 * solver.method.power if solver.method.metric == SQUARED else 1
     scores = errors / (errors[0] or 1) * np.exp(penalty * degree / varying)

@@ -13,12 +13,18 @@ from mobility.clustering.criteria import CRITERION_OF, KChoice, by_distinct_rows
 from mobility.clustering.lloyd import nearest
 from mobility.clustering.methods import cluster_sums, memberships, vote
 from mobility.clustering.names import CRITERIA, METHODS, STARTS
-from mobility.clustering.points import Points, distinct_points, fill_missing, pick_donors, unit_rows
+from mobility.clustering.points import (
+    ENOUGH_ROWS,
+    Points,
+    distinct_points,
+    fill_missing,
+    pick_donors,
+    unit_rows,
+)
 from mobility.clustering.solver import Partition, Solver
 from mobility.errors import MobilityError
 
 LARGEST = 1e100  # squares must not overflow
-ENOUGH_ROWS = 30
 FEW_DISTINCT, REPEATS = 10, 5  # up to ten distinct rows, five times each on average, are a cluster each
 
 
@@ -143,7 +149,7 @@ class Clusterer:
                 raise MobilityError(f"Cannot cluster the value {rows[row, column]} at [{row}, {column}].")
             usable = ~np.isnan(rows).all(axis=1)
             if self.method == "kmodes":
-                rows = np.nan_to_num(rows, nan=np.finfo(np.float32).min)  # a category of its own
+                rows = np.nan_to_num(rows, nan=-LARGEST)  # a category of its own
             else:
                 complete = ~np.isnan(rows).any(axis=1)
                 rows = fill_missing(rows, pick_donors(self._training_rows))
@@ -180,7 +186,7 @@ class Clusterer:
         if by_default and only_repeats:
             self.choice_ = by_distinct_rows(kept, solver)
         elif by_default and self._structure:
-            self.choice_ = self._structure.choice(np.count_nonzero(np.bincount(clusters[~strays])))
+            self.choice_ = self._structure.choice(len(np.unique(clusters[~strays])))
         elif automatic:
             self.choice_ = CRITERION_OF.get(self.criterion, by_silhouette)(kept, solver, self.max_clusters)
         capped = self.choice_ is not None and self.choice_.k > self.max_clusters
@@ -221,7 +227,7 @@ def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
 
 def _as_rows(X: ArrayLike) -> np.ndarray:
     try:
-        rows = np.require(X, np.float64, "CE")
+        rows = np.require(np.asarray(X, np.float64), requirements=["C", "W"])
     except (TypeError, ValueError) as error:
         raise MobilityError(f"Only numbers can be clustered: {error}") from error
     if rows.ndim != 2 or rows.size == 0:

@@ -4,12 +4,14 @@ Points come as `columns`, of shape (features, points), so that every inner loop 
 neighbouring values and is vectorised. Centres are rows, as everywhere else.
 """
 
+from typing import cast
+
 import numpy as np
 
 from mobility.compiled import kernel
 
 # NumPy integers, because Numba compiles a kernel again for each Python literal that it is given.
-SQUARED, MANHATTAN, MISMATCHES = np.arange(3)
+SQUARED, MANHATTAN, MISMATCHES = cast("list[int]", np.arange(3))
 MAX_ROUNDS = 300
 TOLERANCE = 1e-5  # a round that lowers the error by less than this share is the last
 
@@ -54,10 +56,10 @@ def add_up(columns: np.ndarray, weights: np.ndarray, labels: np.ndarray, sums: n
         for j in range(features + 1):
             sums[centre, j] = 0.0
     for i in range(len(labels)):
-        centre, weight = np.uint64(labels[i]), weights[i]
+        label, weight = np.uint64(labels[i]), weights[i]  # unsigned, to spare the test for a negative index
         for j in range(features):
-            sums[centre, j] += weight * columns[j, i]
-        sums[centre, features] += weight
+            sums[label, j] += weight * columns[j, i]
+        sums[label, features] += weight
 
 
 @kernel

@@ -22,14 +22,14 @@ class PartialSums(NamedTuple):
 def nearest(points: np.ndarray, centres: np.ndarray, metric: int = SQUARED) -> tuple[np.ndarray, np.ndarray]:
     """Each point's nearest centre, and its distance from it."""
     labels, costs = np.empty(len(points), np.int64), np.empty(len(points))
-    centres = np.require(centres, np.float64, "CW")
+    centres = np.require(centres, np.float64, ["C", "W"])
     by_block(points, lambda block, columns: assign(columns, centres, metric, labels[block], costs[block]))
     return labels, costs
 
 
 def partial_sums(points: np.ndarray, weights: np.ndarray, centres: np.ndarray) -> PartialSums:
     """The assignment step on one partition of the points."""
-    weights, centres = (np.require(array, np.float64, "CW") for array in (weights, centres))
+    weights, centres = (np.require(array, np.float64, ["C", "W"]) for array in (weights, centres))
     shape = len(centres), centres.shape[1] + 1
 
     def add_block(block: slice, columns: np.ndarray) -> tuple[np.ndarray, float]:

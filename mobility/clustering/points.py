@@ -7,6 +7,7 @@ import numpy as np
 
 LARGE = 50_000
 DONORS = 2000
+ENOUGH_ROWS = 30  # complete ones, to do without the rest
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,9 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
 
 def pick_donors(rows: np.ndarray) -> np.ndarray:
     """An even sample of the rows, the same in any order, for `fill_missing`."""
+    complete = rows[~np.isnan(rows).any(axis=1)]
+    if len(complete) >= max(ENOUGH_ROWS, len(rows) / 10):
+        rows = complete  # a donor with gaps can look alike by chance, on the one column that it shares
     if len(rows) > DONORS:
         rows = rows[np.argsort(np.nansum(rows, axis=1))[:: len(rows) // DONORS]]
     return rows[np.lexsort(rows.T)]

@@ -19,7 +19,7 @@ def best_mixture(points: Points, space: Space, cells: np.ndarray) -> tuple[Mixtu
     best = _descend(points, space, moments_of(points, cells), 0.05 * space.count, scores)
     for _ in range(PASSES):
         moments = np.concatenate([*_splits(points, space, best), *_seeds(points, space, best)])
-        if len(moments) == len(best.parts):
+        if np.array_equal(moments, best.parts.moments):
             break
         previous = best.score
         best = min(best, _descend(points, space, moments, best.strays, scores), key=by_score)
@@ -96,12 +96,21 @@ def _splits(points: Points, space: Space, mixture: Mixture) -> list[np.ndarray]:
     for part, shares in enumerate(mixture.shares):
         members = Points(points.rows, points.weights * shares)[shares > 0.05]
         if len(members) >= 4:
-            halves = moments_of(members, Solver(restarts=2).solve(members, 2).labels)
+            halves = moments_of(members, _halves(members, parts.means[part]))
             whole = Mixture.fit(members, space, halves.sum(axis=0)[None], rounds=1, typical=parts.typical)
             split = Mixture.fit(members, space, halves, rounds=4, typical=parts.typical)
             if split.score < whole.score + parts.costs.min() / 2:
                 moments[part] = split.parts.moments
     return moments
+
+
+def _halves(members: Points, mean: np.ndarray) -> np.ndarray:
+    """Cut a part by 2-means or, if a few far points make most of its spread, into those and the core."""
+    costs = ((members.rows - mean) ** 2).sum(axis=1)
+    far = costs > 6 * np.median(costs)
+    if members.weights[far] @ costs[far] > members.weights @ costs / 2:
+        return far.astype(int)
+    return Solver(restarts=2).solve(members, 2).labels
 
 
 def _seeds(points: Points, space: Space, mixture: Mixture) -> list[np.ndarray]:
