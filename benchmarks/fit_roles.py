@@ -31,9 +31,9 @@ from mobility.tables import KIND_NAMES
 
 FOLDS = 5
 FITTING_SEED = 10**9  # beyond the seeds that benchmarks draw for held-out people
-MISLABELLED = 0.001  # limits the pull of a label that the trace contradicts
+MISLABELLED = 0.0004  # limits the pull of a label that the trace contradicts
 REAL_WEIGHT = 9  # a real person counts as this many made-up ones
-SHRINKING, SMOOTHING = 0.12, 0.5  # penalties on a curve's steps, and on their differences
+SHRINKING, SMOOTHING = 0.25, 1.0  # penalties on a curve's steps, and on their differences
 
 # Where each feature's curve may bend.
 FRACTIONS = [0, 0.25, 0.5, 0.75, 1]

@@ -13,6 +13,7 @@ from mobility.places.roles.wording import evidence, notes
 FEWEST_DAYS = 1.25  # no role is given on less
 NO_HOME_SEEN = 0.2  # how much rarer a trace without a home is than the model alone would think
 SETTLED_SHARE = 0.2  # of the time, at one of the places with a role
+PATCHY_DOUBT = 0.03  # on real, patchy stops the model is surer than held-out labels bear out
 DOUBTFUL = 0.45  # the most confidence in a home that was never seen after dark
 
 
@@ -72,7 +73,7 @@ def _choose(rhythms: Rhythms, chances: np.ndarray, too_short: np.ndarray) -> tup
     in_doubt = (role == HOME) & ~rhythms.seen_after_dark[person]
     works = np.isin(person, person[role == WORK])
     role[in_doubt & ~(works & (candidates["weekend_days"].to_numpy() > 0))] = OTHER
-    chance = chances[np.arange(len(role)), role]
+    chance = chances[np.arange(len(role)), role] * (1 - PATCHY_DOUBT * candidates["patchiness"].to_numpy())
     return role, np.where(in_doubt, np.minimum(chance, DOUBTFUL), chance)
 
 
