@@ -13,10 +13,11 @@ from mobility.clustering.criteria import KChoice
 from mobility.clustering.lloyd import by_block
 from mobility.clustering.mixture import Parts, Space
 from mobility.clustering.points import Points
-from mobility.clustering.solver import Solver
+from mobility.clustering.solver import Partition, Solver, around_means
 from mobility.clustering.valleys import SMALLEST_CLUSTER, join_parts
 
-SAMPLE_SIZE, NARROW_SAMPLE_SIZE = 8000, 20_000  # the second for up to four columns
+NARROW = 4  # columns
+SAMPLE_SIZE, NARROW_SAMPLE_SIZE = 8000, 20_000
 MAX_AXES = 20
 MAX_CELLS, POINTS_PER_CELL = 80, 10
 
@@ -27,6 +28,8 @@ class Structure:
 
     origin: np.ndarray
     axes: np.ndarray
+    unseen: float  # the usual squared distance of a point from the space that the axes span
+    space: Space
     parts: Parts
     clusters: np.ndarray  # the cluster of each part, -1 for a part made of strays
     log_background: float
@@ -53,12 +56,20 @@ class Structure:
         doubt = 40 / sizes**2 + 30 / sizes.sum()  # few points say little about how far a cluster reaches
         limits = (np.sqrt(self.parts.features) + self.reach + doubt) ** 2 / 2
         log_edges = self.parts.log_peaks[solid, None] - limits
+        # Among many columns, a point can stand out along some axis and yet be no farther than the others.
+        floors = 2 * (self.unseen + np.einsum("kii->k", self.parts.covariances)) * (len(self.origin) > NARROW)
 
         def place_block(block: slice, columns: np.ndarray) -> None:
-            table = self.parts.log_densities(self.axes.T @ (columns - self.origin[:, None]))
+            columns -= self.origin[:, None]
+            seen = self.axes.T @ columns
+            table = self.parts.log_densities(seen)
             own, background = table[solid], table[~solid].max(axis=0, initial=self.log_background)
-            labels[block] = self.clusters[solid][own.argmax(axis=0)]
-            strays[block] = (own < log_edges).all(axis=0) & (own.max(axis=0) < background)
+            likeliest = np.flatnonzero(solid)[own.argmax(axis=0)]
+            labels[block] = self.clusters[likeliest]
+            apart = ((columns - self.axes @ self.parts.means[likeliest].T) ** 2).sum(axis=0) > floors[
+                likeliest
+            ]
+            strays[block] = apart & (own < log_edges).all(axis=0) & (own.max(axis=0) < background)
 
         by_block(rows, place_block)
         return labels, strays
@@ -67,31 +78,52 @@ class Structure:
 def find_structure(points: Points, solver: Solver) -> Structure:
     """Find the clusters of at least two distinct points."""
     rng = np.random.default_rng(solver.seed)
-    sample = points.sample(NARROW_SAMPLE_SIZE if points.rows.shape[1] <= 4 else SAMPLE_SIZE, rng)
+    sample = points.sample(NARROW_SAMPLE_SIZE if points.rows.shape[1] <= NARROW else SAMPLE_SIZE, rng)
     origin = np.median(sample.rows, axis=0)
     centred = Points(sample.rows - origin, _evidence(sample.weights))
-    count = centred.weights.sum()
     cell_count = min(max(len(sample) // POINTS_PER_CELL, min(len(sample) // 2, 12)), MAX_CELLS)
     cells = replace(solver, name="kmeans", restarts=1).solve(centred, cell_count)
-    axes = _axes(centred, cells.error / count)
-    seen = Points(centred.rows @ axes, centred.weights)
+    axes, principal = _axes(centred, cells.error / centred.weights.sum())
+    tried = [_along(axes, origin, centred, cells, rng)]
+    # Many parts to a cluster mean shapes too intricate to follow in so many dimensions. Try fewer.
+    while (count := axes.shape[1] // 2) >= 3 and len(tried[-1].parts) > 2 * (tried[-1].clusters.max() + 1):
+        axes = principal[:, :count]
+        tried.append(_along(axes, origin, centred, cells, rng))
+    best = max(tried, key=lambda found: _contrast(found, sample)) if len(tried) > 1 else tried[0]
+    return _with_piles(best, sample)
 
+
+def _along(
+    axes: np.ndarray, origin: np.ndarray, centred: Points, cells: Partition, rng: np.random.Generator
+) -> Structure:
+    """The clusters that show along some axes."""
+    seen, count = Points(centred.rows @ axes, centred.weights), centred.weights.sum()
     # Strays are expected anywhere in the box around the data, as it looks along the axes.
     low, high = _box(centred.rows)
     widths = np.minimum(np.ptp(_box(seen.rows), axis=0), 1.05 * np.sqrt((high - low) ** 2 @ axes**2))
+    probes = rng.uniform(low, high, (500, len(low))) @ axes
     steps = _rounding_steps(seen, 2.5 * np.sqrt(cells.error / count))
     space = Space(-np.log(widths).sum(), (0.4 * steps) ** 2, count)
-    mixture, scores, reach = fit_with_background(
-        seen, space, cells.labels, rng.uniform(low, high, (500, len(low))) @ axes
-    )
+    mixture, scores, reach = fit_with_background(seen, space, cells.labels, probes)
     # Undo the rounding, or the empty strip between two rounded values would pass for a valley.
     blurred = Points(seen.rows + steps * rng.uniform(-0.5, 0.5, seen.rows.shape), seen.weights)
     clusters = join_parts(blurred, mixture)
-    structure = Structure(origin, axes, mixture.parts, clusters, mixture.log_background, reach, scores)
-    return _with_piles(structure, sample, space)
+    unseen = float(np.median(((centred.rows - seen.rows @ axes.T) ** 2).sum(axis=1)))
+    return Structure(
+        origin, axes, unseen, space, mixture.parts, clusters, mixture.log_background, reach, scores
+    )
 
 
-def _with_piles(structure: Structure, points: Points, space: Space) -> Structure:
+def _contrast(structure: Structure, points: Points) -> float:
+    """Calinski and Harabasz's index in all columns, without the outliers and less their share."""
+    labels, strays = structure.place(points.rows)
+    kept, k = points[~strays], structure.clusters.max() + 1
+    within = around_means(kept, labels[~strays], k).error
+    total = around_means(kept, np.zeros(len(kept), np.int64), 1).error
+    return (total / within - 1) * (len(kept) - k) / max(k - 1, 1) * (1 - strays.mean()) if within else 0.0
+
+
+def _with_piles(structure: Structure, points: Points) -> Structure:
     """Make a cluster of each outlier that is heavy enough to be one, such as a row repeated many times."""
     weights = points.weights
     heavy = (weights >= min(SMALLEST_CLUSTER * np.median(weights), weights.sum() / 10)) & (
@@ -101,7 +133,7 @@ def _with_piles(structure: Structure, points: Points, space: Space) -> Structure
     while len(piles := piles[structure.place(piles)[1]]):
         parts, centre = structure.parts, np.append((piles[0] - structure.origin) @ structure.axes, 1)
         moments = SMALLEST_CLUSTER * (np.outer(centre, centre) + np.pad(parts.typical, (0, 1)))
-        parts = Parts.estimate(np.concatenate([parts.moments, [moments]]), space, parts.typical)
+        parts = Parts.estimate(np.concatenate([parts.moments, [moments]]), structure.space, parts.typical)
         clusters = np.append(structure.clusters, structure.clusters.max() + 1)
         structure, piles = replace(structure, parts=parts, clusters=clusters), piles[1:]
     return structure
@@ -119,16 +151,16 @@ def _rounding_steps(points: Points, largest: float) -> np.ndarray:
     return np.minimum(steps, largest)
 
 
-def _axes(points: Points, cell_variance: float) -> np.ndarray:
-    """The columns that vary, or the main principal axes where those are fewer."""
+def _axes(points: Points, cell_variance: float) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that vary, or the main principal axes where those are fewer. Also all principal axes."""
     varying = np.ptp(points.rows, axis=0) > 0
     _, spreads, directions = np.linalg.svd(points.rows - points.rows.mean(axis=0), full_matrices=False)
     variances = spreads**2 / len(points)
     most = np.clip(len(points) // 5, 3, MAX_AXES)  # with more, few points would each get an axis of their own
     count = np.clip((variances > max(0.01 * cell_variance, 1e-20 * variances[0])).sum(), 1, most)
     if count < varying.sum():
-        return directions[:count].T
-    return (np.arange(len(varying))[:, None] == np.flatnonzero(varying)).astype(float)
+        return directions[:count].T, directions.T
+    return (np.arange(len(varying))[:, None] == np.flatnonzero(varying)).astype(float), directions.T
 
 
 def _box(rows: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from mobility.clustering.mixture import Mixture, Space, moments_of
 from mobility.clustering.points import Points
 from mobility.clustering.search import best_mixture
 
-USUAL_STRAY_SHARE = 0.4  # a background with more than this is suspect
+USUAL_STRAY_SHARE = 0.3  # a background with more than this is suspect
 FEW = 3
 CLEARLY = 20  # a difference of scores that is not chance
 # An outlier lies at least this many standard deviations beyond a cluster's typical point.
@@ -27,7 +27,8 @@ def fit_with_background(
     crowded = mixture.strays > USUAL_STRAY_SHARE * space.count
     if not crowded and strays < FEW:
         return mixture, scores, REACH_IN_CLEAN_DATA
-    if not crowded and remote >= max(0.23 * strays, FEW):
+    even = remote >= max(0.23 * strays, FEW)
+    if not crowded and even:
         return mixture, scores, REACH_AMONG_STRAYS
 
     faint = replace(space, log_background=space.log_background - 4 - mixture.parts.features / 2)
@@ -36,7 +37,9 @@ def fit_with_background(
     if crowded and no_clusters < min(mixture.score + CLEARLY, clean.score):
         whole = Mixture.fit(points, faint, moments_of(points, np.zeros_like(cells)), strays=0.1)
         return whole, clean_scores | {1: no_clusters}, REACH_IN_CLEAN_DATA
-    if crowded and mixture.score + CLEARLY + mixture.strays / 20 < clean.score:
+    # In many dimensions, any cloud that few Gaussians cannot follow passes for a crowded background.
+    believable = even and mixture.parts.features <= FEW
+    if believable and mixture.score + CLEARLY + mixture.strays / 20 < clean.score:
         return mixture, scores, REACH_AMONG_STRAYS
     return clean, clean_scores, REACH_IN_CLEAN_DATA
 
@@ -49,5 +52,6 @@ def _count_strays(points: Points, mixture: Mixture, probes: np.ndarray) -> tuple
         for table in map(parts.log_densities, (points.columns, probes.T.copy()))
     )
     typical = np.sqrt(parts.features)  # of a member, in standard deviations from its centre
-    remote = np.clip(np.median(even) if len(even) else 0, (typical + 2.4) ** 2, (typical + 6) ** 2)
+    least = max(typical + 2.4, 2.2 * typical)
+    remote = np.clip(np.median(even) if len(even) else 0, least**2, (least + 3) ** 2)
     return len(strays), int((strays > remote).sum())

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mobility.clustering.automatic import Structure, find_structure
 from mobility.clustering.criteria import CRITERION_OF, KChoice, by_distinct_rows, by_silhouette
 from mobility.clustering.lloyd import nearest
-from mobility.clustering.methods import cluster_sums, memberships, vote
+from mobility.clustering.methods import memberships, vote
 from mobility.clustering.names import CRITERIA, METHODS, STARTS
 from mobility.clustering.points import (
     ENOUGH_ROWS,
@@ -21,7 +21,7 @@ from mobility.clustering.points import (
     pick_donors,
     unit_rows,
 )
-from mobility.clustering.solver import Partition, Solver
+from mobility.clustering.solver import Partition, Solver, around_means
 from mobility.errors import MobilityError
 
 LARGEST = 1e100  # squares must not overflow
@@ -197,7 +197,7 @@ class Clusterer:
         # Straight borders halfway between centres would undo what the search learnt about sizes and shapes.
         self._keeps_shapes = bool(by_default and self._structure and self.method == "kmeans" and not capped)
         if self._keeps_shapes and self._structure:
-            found = _around_means(kept, clusters[~strays], self._structure.clusters.max() + 1)
+            found = around_means(kept, clusters[~strays], self._structure.clusters.max() + 1)
         else:
             found = solver.solve(kept, self.choice_.k if self.choice_ else int(self.n_clusters))
         return found._replace(labels=_spread(found.labels, ~strays))
@@ -210,14 +210,6 @@ def _spread(labels: np.ndarray, labelled: np.ndarray) -> np.ndarray:
     spread = np.full(len(labelled), -1)
     spread[labelled] = labels
     return spread
-
-
-def _around_means(points: Points, labels: np.ndarray, k: int) -> Partition:
-    sums, sizes = cluster_sums(points, labels, k)
-    centres = sums / np.where(sizes > 0, sizes, 1)
-    return Partition(
-        centres, labels, float(points.weights @ ((points.rows - centres[labels]) ** 2).sum(axis=1))
-    )
 
 
 def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobility.clustering.methods import METHOD_OF, Method, vote
+from mobility.clustering.methods import METHOD_OF, Method, cluster_sums, vote
 from mobility.clustering.points import Points
 from mobility.clustering.starts import START_OF
 
@@ -17,6 +17,15 @@ class Partition(NamedTuple):
     centres: np.ndarray
     labels: np.ndarray
     error: float
+
+
+def around_means(points: Points, labels: np.ndarray, k: int) -> Partition:
+    """Given labels, with their means as centres."""
+    sums, sizes = cluster_sums(points, labels, k)
+    centres = sums / np.where(sizes > 0, sizes, 1)
+    return Partition(
+        centres, labels, float(points.weights @ ((points.rows - centres[labels]) ** 2).sum(axis=1))
+    )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import load_digits, make_blobs, make_moons
+from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from mobility.clustering import Clusterer
@@ -36,6 +37,13 @@ def test_fifty_groups_in_many_columns_under_heavy_noise():
     points, truth = make_blobs(2000, 30, centers=50, random_state=0)
     noise = np.random.default_rng(0).uniform(-12, 12, (500, 30))
     assert same_groups(Clusterer().fit_predict(np.vstack([points, noise])), np.append(truth, [-1] * 500))
+
+
+def test_intricate_real_data_is_not_taken_for_noise():
+    digits = load_digits()
+    labels = Clusterer().fit_predict(PCA(10, random_state=0).fit_transform(digits.data))
+    assert (labels < 0).mean() < 0.05
+    assert adjusted_rand_score(digits.target, labels) > 0.4
 
 
 def test_bent_clusters_stay_whole_and_the_reason_says_so():
