@@ -32,6 +32,11 @@ def constant(value: np.generic, length: int) -> np.ndarray:
     return np.broadcast_to(value, length)
 
 
+def across(slots: np.ndarray) -> np.ndarray:
+    """The sum of each row. With only a few columns, this is far quicker than `sum(axis=1)`."""
+    return slots @ np.ones(slots.shape[1])
+
+
 def offsets_of(groups: np.ndarray, count: int) -> np.ndarray:
     """For sorted group numbers: group g is the rows from offsets[g] up to offsets[g + 1]."""
     return np.searchsorted(groups, np.arange(count + 1, dtype=groups.dtype))
@@ -60,7 +65,7 @@ def following(values: np.ndarray) -> np.ndarray:
 
 
 def highest_first(groups: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """The order by group, and within a group by falling score, which is never negative. Ties keep their order."""
+    """The order by group, then by falling score, which is never negative. Ties keep their order."""
     # The bits of a positive float sort as the float does, and one key sorts far quicker than two.
     return np.argsort(
         (groups.astype(np.int64) << 32) - score.astype(np.float32).view(np.int32), kind="stable"

@@ -4,6 +4,7 @@ import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,8 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Kernels release the GIL, so batches can run in threads."""
     function.__qualname__ += "_" + _fingerprint(function.__globals__)  # which names the cache file
-    # The C wrapper is only for passing kernels as arguments, and takes time to compile.
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no folder at all can be written to
         compiled.enable_caching()  # beside the source or, for a read-only install, in the user's cache
     return cast(Function, compiled)
@@ -26,8 +26,9 @@ def kernel(function: Function) -> Function:
 def _fingerprint(names: dict[str, Any]) -> str:
     """Numba notices when a kernel's own file changes, but not a constant or kernel imported from another."""
     numbers = [(name, value) for name, value in names.items() if isinstance(value, int | float)]
-    functions = [value.py_func for value in names.values() if is_jitted(value)]
-    bodies = [(each.__qualname__, each.__code__.co_code, each.__code__.co_consts) for each in functions]
+    kernels = [value for value in names.values() if is_jitted(value)]
+    functions = [each.py_func for each in kernels if each.__module__ != names["__name__"]]
+    bodies = [(each.__qualname__, Path(each.__code__.co_filename).read_bytes()) for each in functions]
     return f"{zlib.crc32(repr((numbers, bodies)).encode()):08x}"
 
 

@@ -17,8 +17,9 @@ import pyarrow as pa
 from mobility.arrays import DAY, sorted_dictionary
 from mobility.errors import MobilityError
 from mobility.rows import ROW_SCHEMA, Chunk, Source
+from mobility.scratch import read_scratch, write_scratch
 
-# A batch is a share of the input within these bounds: enough to keep every core busy, few enough to fit in memory.
+# A batch is a share of the input, so that every core has work, within bounds that suit speed and memory.
 BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 8, 200_000, 750_000
 MARKERS_PER_SPILL = 256
 MOST_REMARKS = 20
@@ -68,6 +69,9 @@ class Loaded:
     def columns(self) -> set[str]:
         return {name for spill in self.spills for name in spill.columns}
 
+    def paths_with(self, column: str) -> list[Path]:
+        return [spill.path for spill in self.spills if column in spill.columns]
+
     def check_not_empty(self) -> None:
         if not self.observations:
             raise MobilityError(" ".join(["The input has no usable rows.", *self.remarks]))
@@ -109,8 +113,7 @@ def _spill(rows: pa.Table, path: Path) -> Spill:
     if (person[1:] < person[:-1]).any():
         order = np.argsort(person.astype(np.min_scalar_type(person.max())), kind="stable")
         rows, person = rows.take(order), person[order]
-    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, rows.schema) as writer:
-        writer.write_table(rows)
+    write_scratch(rows, path)
 
     step = -(-len(rows) // MARKERS_PER_SPILL)
     return Spill(
@@ -157,17 +160,13 @@ def plan_batches(loaded: Loaded, batch_rows: int | None) -> list[Batch]:
 
 def gather(batch: Batch) -> pa.Table:
     """A batch's rows, grouped by person and otherwise in file order."""
-    pieces = [_cut(read_spill(path), batch) for path in batch.spills]
+    pieces = [_cut(read_scratch(path), batch) for path in batch.spills]
     empty = ROW_SCHEMA.empty_table().select(["user_id", "time", "location_id"])
     rows = _with_sorted_ids(
         pa.concat_tables([empty, *pieces], promote_options="default"), "user_id", "location_id"
     )
     person = rows["user_id"].chunk(0).indices.to_numpy()
     return rows.take(np.argsort(person, kind="stable")) if (person[1:] < person[:-1]).any() else rows
-
-
-def read_spill(path: Path) -> pa.Table:
-    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
 
 
 def _cut(rows: pa.Table, batch: Batch) -> pa.Table:

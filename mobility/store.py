@@ -5,7 +5,7 @@
     corrections.json       the user's own corrections, which a new run leaves alone
     .mobility/             the lock, and a run in progress
 
-A run is written under `.mobility/draft`. Renaming that to `.mobility/ready` commits it. Moving its tables
+A run is written under `.mobility/draft-…`. Renaming that to `.mobility/ready` commits it. Moving its tables
 into place can then be repeated at will, so whoever opens the folder next finishes an interrupted move.
 """
 
@@ -28,10 +28,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
+from mobility import __version__
 from mobility.errors import MobilityError
 
 FORMAT, FORMAT_VERSION = "mobility-result", 1
-MANIFEST, PRIVATE = "manifest.json", ".mobility"
+MANIFEST, CORRECTIONS, PRIVATE = "manifest.json", "corrections.json", ".mobility"
 ROW_GROUP_ROWS = 65_536  # about how much is read to fetch one person
 CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", PRIVATE}
 NULLABLE_NUMBERS = {"area", "cell", "tower_index", "home_place", "work_place", "rank", "main_place"}
@@ -84,7 +85,7 @@ class Result:
 
     @property
     def corrections_file(self) -> Path:
-        return self.folder / "corrections.json"
+        return self.folder / CORRECTIONS
 
     @property
     def corrections_lock(self) -> FileLock:
@@ -114,9 +115,9 @@ def open_result(folder: str | os.PathLike[str] | Result) -> Result:
 def is_result_file(path: Path) -> bool:
     """Whether writing to `path` would damage a result."""
     for entry in (path.resolve(), path.resolve().parent):
-        if manifest := _read_manifest(entry.parent):
-            if entry.name in {"corrections.json", *_entries(manifest)}:
-                return True
+        manifest = _read_manifest(entry.parent)
+        if manifest and entry.name in {CORRECTIONS, *_entries(manifest)}:
+            return True
     return False
 
 
@@ -149,6 +150,7 @@ class Draft:
         manifest = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
+            "mobility_version": __version__,
             "run": uuid4().hex,
             **facts,
             "tables": sorted(path.stem for path in self.folder.glob("*.parquet")),
@@ -193,11 +195,12 @@ def _check_replaceable(folder: Path) -> None:
     _finish_move(folder)
     if folder.exists() and not folder.is_dir():
         raise MobilityError(f"{folder} is a file. Give a folder as --out.")
-    if folder.is_dir() and _read_manifest(folder) is None:
-        if others := sorted({path.name for path in folder.iterdir()} - CLUTTER):
-            raise MobilityError(
-                f"{folder} is not empty (it holds {others[0]}) and is not an earlier result. Choose a new or empty folder."
-            )
+    others = sorted({path.name for path in folder.iterdir()} - CLUTTER) if folder.is_dir() else []
+    if others and _read_manifest(folder) is None:
+        raise MobilityError(
+            f"{folder} is not empty (it holds {others[0]}) and is not an earlier result. "
+            "Choose a new or empty folder."
+        )
 
 
 def _commit(draft: Draft, folder: Path) -> None:
@@ -242,8 +245,8 @@ def _read_manifest(folder: Path) -> dict[str, Any] | None:
         return None
     if manifest["format_version"] > FORMAT_VERSION:
         raise MobilityError(
-            f"The result in {folder} has format version {manifest['format_version']}, and this Mobility reads up to "
-            f"version {FORMAT_VERSION}. Upgrade Mobility to use it."
+            f"The result in {folder} has format version {manifest['format_version']}, and this Mobility "
+            f"reads up to version {FORMAT_VERSION}. Upgrade Mobility to use it."
         )
     return manifest
 
@@ -272,7 +275,7 @@ def _write_parquet(table: pa.Table, path: Path) -> None:
 
 @cache
 def _schema_for_readers(schema: pa.Schema) -> bytes:
-    """Dictionaries are quick to write, but pandas should see plain text, and whole numbers that can be missing."""
+    """Dictionaries are quick to write, but pandas should see text, and whole numbers even with gaps."""
     plain = pa.schema({column.name: getattr(column.type, "value_type", column.type) for column in schema})
     empty = (
         plain.empty_table().to_pandas().astype(dict.fromkeys(NULLABLE_NUMBERS & set(plain.names), "Int64"))

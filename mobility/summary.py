@@ -10,6 +10,8 @@ import pandas as pd
 from mobility.analysis import Analysis
 from mobility.partition import Loaded
 
+SUSPICIOUS_MOVES, SUSPICIOUS_SHARE = 5, 0.1
+
 BatchCounts = dict[str, Counter[str]]
 
 
@@ -22,10 +24,13 @@ def count_batch(analysis: Analysis, dropped: Counter[str]) -> BatchCounts:
         "with_work": np.count_nonzero(answers["work"] >= 0),
     }
     rows = {"kept": len(analysis.records.time)}
+    moves = analysis.roles.moves
+    move_weeks = moves["date"][moves["role"] == "home"].to_numpy("datetime64[W]").astype(str)
     return {
         "people": Counter(people),
         "rows": Counter(rows),
         "dropped": dropped,
+        "moves": Counter(move_weeks.tolist()),
         "changes": analysis.observed.changes,
     }
 
@@ -43,6 +48,15 @@ def total_counts(loaded: Loaded, batches: Sequence[BatchCounts], renumbered: pd.
             "rows_kept": totals["rows"]["kept"],
             "dropped": dict(sorted((+totals["dropped"]).items())),
             "changes": dict(sorted((+totals["changes"]).items())),
-            "remarks": loaded.remarks,
+            "remarks": loaded.remarks + _mass_moves(totals["moves"], totals["people"]["with_home"]),
         },
     }
+
+
+def _mass_moves(moves_by_week: Counter[str], people: int) -> list[str]:
+    return [
+        f"{count:,} of {people:,} people seem to move home in the week from {week}. If the location ids were "
+        "renumbered then, these are no moves; undoing that needs each tower's area and cell."
+        for week, count in sorted(moves_by_week.items())
+        if count >= max(SUSPICIOUS_MOVES, SUSPICIOUS_SHARE * people)
+    ]

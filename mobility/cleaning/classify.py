@@ -12,7 +12,7 @@ from mobility.kinds import DENSE_ROWS_PER_DAY, Kind
 
 ENOUGH_STEPS = 5000  # from one record to the next, to judge by
 TOO_MANY_FOR_CALLS = 48  # a day
-# A log of changes repeats a tower only after a loss of signal. With few rows, calls could do as well by chance.
+# A log of changes repeats a tower only after a loss of signal. A few calls can do as well by chance.
 REPEATS_IN_A_DENSE_LOG, REPEATS_IN_A_SPARSE_LOG = 0.08, 0.02
 EVEN_STEPS_IN_A_SAMPLED_LOG = 0.25
 LONGER_THAN_A_CALL = 10 * MINUTE
@@ -69,7 +69,7 @@ def _count_steps(
     lat: np.ndarray,
     lon: np.ndarray,
 ) -> np.ndarray:
-    """For each person: steps, and those into a new day, as long as the last, to elsewhere, and barely elsewhere."""
+    """For each person: all steps, and those that are into a new day, even, moves, and mere jitter."""
     counts = np.zeros((len(by_id), 5), np.int64)
     for person in range(len(by_id)):
         last_gap = 0

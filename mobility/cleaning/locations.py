@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobility.cleaning.records import Records
+from mobility.cleaning.renumbering import latest_ids
 from mobility.compiled import kernel
 from mobility.flat_map import east_of
 
@@ -41,10 +42,9 @@ def name_locations(
     ids, code = _with_grid_squares(seen, has_id)
     name, first_rows = _number_by_person(seen.person, code, len(ids))
     person, code = seen.person[first_rows], code[first_rows]
-    texts = ids["location_id"]
-    old, new = (pa.array(renumbered[name]).cast(pa.string()) for name in ("old_id", "new_id"))
-    tower = pc.coalesce(new.take(pc.index_in(texts, old)), texts)
-    tower_of_code = tower.combine_chunks().dictionary_encode().indices.to_numpy()
+    tower_of_code = (
+        latest_ids(ids["location_id"].combine_chunks(), renumbered).dictionary_encode().indices.to_numpy()
+    )
     return ids, Names(person, code, *_number_by_person(person, tower_of_code[code], len(ids))), name
 
 
@@ -71,7 +71,7 @@ def _with_grid_squares(seen: Records, has_id: np.ndarray) -> tuple[pa.Table, np.
 
 @kernel
 def _number_by_person(person: np.ndarray, code: np.ndarray, codes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Number each person's distinct codes in the order first seen; also return the row of each first sight."""
+    """Number each person's distinct codes in the order first seen, and find those first rows."""
     numbers, first_rows = np.empty(len(code), np.int32), np.empty(len(code), np.int64)
     number_of = np.zeros(codes, np.int32)  # plus one
     count = earlier_people = 0

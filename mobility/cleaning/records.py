@@ -59,7 +59,7 @@ def clean(
         "wild fix": lambda rows: wild_fixes(rows.person, rows.instant, rows.code, rows.lat, rows.lon),
     }.items():
         bad = find(records)
-        dropped[reason] = np.count_nonzero(bad & (records.power == OBSERVATION))
+        dropped[reason] = int(np.count_nonzero(records.power[bad] == OBSERVATION))
         records = records[~bad]
     return records, +dropped
 
@@ -93,8 +93,8 @@ def _as_records(rows: pa.Table, listed_users: Sequence[str]) -> Records:
         end_time=end_time,
         code=code,
         tower_index=column("tower_index", np.int32, -1),
-        lat=np.require(column("lat", np.float64, np.nan), requirements="CW"),
-        lon=np.require(column("lon", np.float64, np.nan), requirements="CW"),
+        lat=np.require(column("lat", np.float64, np.nan), requirements=["C", "W"]),
+        lon=np.require(column("lon", np.float64, np.nan), requirements=["C", "W"]),
         power=column("power", np.int8, OBSERVATION),
     )
 

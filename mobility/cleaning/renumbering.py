@@ -5,13 +5,16 @@ the new one takes over from the old one in time, on many of the same cells, with
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mobility.arrays import DAY, filled
 from mobility.geo import distance_m
+from mobility.scratch import read_scratch
 
 MANY_CELLS = 4
 SHARED_OF_SMALLER_AREA = 0.25
@@ -25,8 +28,9 @@ _MERGE = {"area": "min", "cell": "min", "rows": "sum", "days": "sum", "squares":
 _MERGE |= {"first": "min", "last": "max", "lat": "min", "lon": "min"}
 
 
-def tower_use(rows: pa.Table, study_start: int) -> pd.DataFrame:
+def tower_use(spill: Path, study_start: int) -> pd.DataFrame:
     """When each tower id was in use, as sums that can be merged over any split of the rows."""
+    rows = read_scratch(spill)
     ids = rows["location_id"].combine_chunks()
     code, day = filled(ids.indices, -1), (rows["time"].cast(pa.int64()).to_numpy() - study_start) // DAY
     row = np.flatnonzero((code >= 0) & (day >= 0))
@@ -74,6 +78,11 @@ def find_renumbered(uses: Sequence[pd.DataFrame], study_start: int) -> pd.DataFr
 
     last_used = latest["last_old"].to_numpy(np.int64) * DAY + study_start
     return _joins(list(successor), [final(tower) for tower in successor], last_used)
+
+
+def latest_ids(ids: pa.Array, renumbered: pd.DataFrame) -> pa.Array:
+    old, new = (pa.array(renumbered[name], pa.string()) for name in ("old_id", "new_id"))
+    return pc.coalesce(new.take(pc.index_in(ids, old)), ids)
 
 
 def _joins(old: list[str], new: list[str], last_used: np.ndarray) -> pd.DataFrame:

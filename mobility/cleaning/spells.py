@@ -76,7 +76,7 @@ def observe(records: Records, renumbered: pd.DataFrame) -> Observed:
 
 
 def _sightings(seen: Records, room: np.ndarray, traces: Traces) -> tuple[Records, np.ndarray, np.ndarray]:
-    """The records that say where someone was, with GPS fixes gathered into stops; their room; which have an id."""
+    """The usable records, with GPS fixes gathered into stops; their room; and which go by their id."""
     if (traces.kind == Kind.GPS).any():
         rows, room, lat, lon = gather_stops(seen.offsets, traces.kind, seen.instant, room, seen.lat, seen.lon)
         seen = replace(seen[rows], lat=lat, lon=lon)
@@ -96,7 +96,7 @@ def _with_stated_ends(seen: Records, seconds: np.ndarray, traces: Traces) -> tup
     stated, until_next = seen.end[rows] - seen.instant[rows], find_room(seen, seen.located)[0][rows]
     at_least = seconds[rows] * (traces.kind[seen.person[rows]] != Kind.STOPS)
     seconds[rows] = np.clip(stated, at_least, until_next)
-    return seconds, np.count_nonzero(stated > until_next)
+    return seconds, int(np.sum(stated > until_next))
 
 
 def _local_ends(seen: Records, seconds: np.ndarray) -> np.ndarray:

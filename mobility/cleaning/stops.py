@@ -24,7 +24,7 @@ def gather_stops(
     lat: np.ndarray,
     lon: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The first row, length and centre of each stop. The rows of other kinds of trace pass through as they are.
+    """The first row, length and centre of each stop. Other kinds of trace pass through as they are.
 
     Fixes are compared with the stop's centre, not with each other, so a slow walk never chains into one stop.
     A stop is cut where the fixes fall silent.

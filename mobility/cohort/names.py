@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobility.arrays import same_as_previous
+from mobility.cleaning.renumbering import latest_ids
 
 # "Home" names a place for its owner, but tells nobody else where it is.
 _PERSONAL = re.compile(
@@ -15,11 +16,6 @@ _PERSONAL = re.compile(
     r"(home|house|apartment|apt|flat|room|dorm|work|office|job)\s*\d*\s*([,:;/-]|$)"
 )
 _NO_NAMES = pa.schema({"person": pa.int32(), "place_id": pa.int64(), "name": pa.string()}).empty_table()
-
-
-def latest_ids(ids: pa.Array, renumbered: pd.DataFrame) -> pa.Array:
-    old, new = (pa.array(renumbered[name], pa.string()) for name in ("old_id", "new_id"))
-    return pc.coalesce(new.take(pc.index_in(ids, old)), ids)
 
 
 def place_names(

@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from mobility.analysis import Analysis
-from mobility.arrays import DAY, HOUR, same_as_previous
+from mobility.arrays import DAY, HOUR, highest_first, number_within, same_as_previous
+from mobility.cleaning.renumbering import latest_ids
 from mobility.cohort import lots
 from mobility.cohort.classic import top_towers
 from mobility.cohort.hours import HOURLY_ROLES, hourly_roles, marked_hours
 from mobility.cohort.lots import drawn, hashed
-from mobility.cohort.names import latest_ids, place_names
+from mobility.cohort.names import place_names
 from mobility.cohort.numbering import counted_to
+from mobility.scratch import read_scratch, write_scratch
 
 NOTABLE_SHARE = 0.01  # of a person's time; other places than these, homes and work places get no area
 MOST_NOTABLE = 12
@@ -36,15 +37,11 @@ class Notes:
 
     def write(self, **tables: pa.Table) -> Self:
         for name, table in tables.items():
-            # A batch can run twice at once if its first worker was only thought to be lost.
-            partial = self.folder / uuid4().hex
-            with pa.OSFile(str(partial), "wb") as file, pa.ipc.new_file(file, table.schema) as writer:
-                writer.write_table(table)
-            partial.replace(self._path(name))
+            write_scratch(table, self._path(name))
         return self
 
     def read(self, name: str) -> pa.Table:
-        return pa.ipc.open_file(pa.memory_map(str(self._path(name)))).read_all()
+        return read_scratch(self._path(name))
 
     def _path(self, name: str) -> Path:
         return self.folder / f"cohort-{name}-{self.number}.arrow"
@@ -109,7 +106,7 @@ def _members(analysis: Analysis, renumbered: pd.DataFrame) -> pa.Table:
     )
     place, location = np.divmod(pairs, count)
     seconds = np.bincount(row, members["seconds"].to_numpy() + 1).astype(np.int64)
-    order = np.argsort((place << 32) - seconds, kind="stable")
+    order = highest_first(place, seconds)
     place, location, seconds = place[order], location[order], seconds[order]
     owner = analysis.whereabouts.places["person"].to_numpy()
     ids = latest_ids(observed.ids["location_id"].combine_chunks(), renumbered)
@@ -117,7 +114,7 @@ def _members(analysis: Analysis, renumbered: pd.DataFrame) -> pa.Table:
         {
             "person": owner[place],
             "place": place,
-            "place_id": (np.arange(len(owner)) - np.searchsorted(owner, owner) + 1)[place],
+            "place_id": number_within(owner)[place] + 1,
             "location": location,
             "location_id": pa.DictionaryArray.from_arrays(observed.locations.code[location], ids),
             "seconds": seconds,

@@ -111,8 +111,8 @@ def print_summary(result: "Result") -> None:
         _line("Cleaned", ", ".join(f"{count:,} {change}" for change, count in cleaning["changes"].items()))
     for remark in cleaning["remarks"]:
         _line("Note", remark)
+    found = "{total:,} in all, {with_home:,} with a home, {with_work:,} with a work place".format(**people)
     without = people["total"] - people["with_records"]
-    found = f"{people['total']:,} in all, {people['with_home']:,} with a home, {people['with_work']:,} with a work place"
     _line("People", found + (f", {without:,} without records" if without else ""))
     if result.corrections_file.exists():
         from mobility.corrections import correction_notes

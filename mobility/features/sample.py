@@ -34,7 +34,7 @@ class Stack:
 
 
 def sample_top(observed: Observed, top_n: int | None) -> np.ndarray:
-    """Each location's rank in its person's sample, or -1. Without `top_n`, N covers nearly all of the time."""
+    """Each location's rank in its person's sample, or -1. By default N covers nearly all of the time."""
     locations, spells = observed.locations, observed.spells
     person = locations.person
     totals = np.bincount(person, locations.seconds)
@@ -60,7 +60,7 @@ def sample_top(observed: Observed, top_n: int | None) -> np.ndarray:
 
 
 def stacks(person: np.ndarray, rank: np.ndarray, chosen: np.ndarray) -> Iterator[Stack]:
-    """The samples of the `chosen` people. Padding depends on a person's own N alone, and so do the results."""
+    """The samples of the `chosen` people. Each one's padding, and so its rounding, depends on it alone."""
     sampled = np.flatnonzero(rank >= 0)
     sampled = sampled[highest_first(person[sampled], 1 / (rank[sampled] + 1))]
     offsets = offsets_of(person[sampled], len(chosen))

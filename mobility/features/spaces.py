@@ -49,7 +49,7 @@ def reach_m(observed: Observed) -> np.ndarray:
 
 
 def affinities(observed: Observed, rank: np.ndarray, stack: Stack, geographic: np.ndarray) -> np.ndarray:
-    """People × N × N. What is missing, such as the distance to a tower without a position, is filled with 0."""
+    """People × N × N. What is missing, such as nearness to a tower without a position, is 0."""
     spells, traces = observed.spells, observed.traces
     width = stack.locations.shape[1]
     links, rhythms, visits = _tally(

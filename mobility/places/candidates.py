@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mobility.arrays import across
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
 from mobility.features.spaces import closeness, reach_m
@@ -53,8 +54,8 @@ def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
     votes[row_starts[near] + nearest[near]] += locations.spells[near] / 2
     cluster, support = _best_votes(votes, row_starts, grouping.cluster, locations.spells)
 
-    joins = (grouping.cluster < 0) & (support.sum(axis=1) >= ENOUGH_TO_JOIN * locations.spells)
-    support[:, 0] = np.where(joins | (grouping.shared & support.any(axis=1)), 0, locations.spells)
+    joins = (grouping.cluster < 0) & (across(support) >= ENOUGH_TO_JOIN * locations.spells)
+    support[:, 0] = np.where(joins | (grouping.shared & (support[:, 1] > 0)), 0, locations.spells)
     first_cluster = np.cumsum(clusters) - clusters
     place_of = np.zeros(clusters.sum() + 1, np.int32)
     place_of[first_cluster[locations.person[clustered]] + grouping.cluster[clustered]] = clustered
@@ -63,7 +64,7 @@ def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
         place_of[first_cluster[locations.person, None] + cluster],
         np.arange(count, dtype=np.int32)[:, None],
     )
-    seconds = support / support.sum(axis=1, keepdims=True) * (locations.seconds + 1)[:, None]
+    seconds = support * ((locations.seconds + 1) / across(support))[:, None]
     torn = (support[:, 0] == 0) & (support[:, 2] > 0)
     guess = np.where(torn, NO_GUESS, np.arange(count) * SLOTS + (support[:, 0] == 0))
     return Candidates(place, seconds, guess.astype(np.int32)[spells.location])

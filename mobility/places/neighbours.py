@@ -7,7 +7,7 @@ room of the same home.
 
 import numpy as np
 
-from mobility.arrays import HOUR, rank_within
+from mobility.arrays import HOUR, across, rank_within
 from mobility.cleaning.spells import Observed
 from mobility.features.rhythm import WEEK, fold_time
 from mobility.places.candidates import SLOTS, Candidates
@@ -75,12 +75,12 @@ def _around_main_place(observed: Observed, candidates: Candidates) -> np.ndarray
     own = place[np.arange(count), seconds.argmax(axis=1)]
     totals = np.bincount(place.ravel(), seconds.ravel(), count)
     is_main = rank_within(observed.locations.person, totals) == 0
-    with_main = np.minimum(seconds, sum((seconds * is_main[place]).T)[:, None])
+    with_main = np.minimum(seconds, across(seconds * is_main[place])[:, None])
     return (np.bincount(place.ravel(), with_main.ravel(), count) >= ENTANGLED * totals)[own]
 
 
 def _best_shift(week: np.ndarray, sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From people × towers × parts of the week: the shift whose mix stands out most, and whether that is enough."""
+    """From people × towers × parts of the week: the shift that stands out most, and whether enough."""
 
     def mix(seconds: np.ndarray) -> np.ndarray:
         return seconds / np.maximum(seconds.sum(axis=1, keepdims=True), 1e-9)

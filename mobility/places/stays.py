@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mobility.arrays import HOUR, MINUTE, highest_first
+from mobility.arrays import HOUR, MINUTE, across, highest_first
 from mobility.cleaning.gaps import LONGEST_SILENCE
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
@@ -98,7 +98,7 @@ def _members(
     by_location *= places >= 0
     busiest = np.zeros(len(places) + 1)
     np.maximum.at(busiest, places.ravel(), by_location.ravel())
-    least = np.minimum(MEMBER_SHARE * sum(by_location.T)[:, None], busiest[places])
+    least = np.minimum(MEMBER_SHARE * across(by_location)[:, None], busiest[places])
     name, slot = np.nonzero(((by_location >= least) & (by_location > 0))[location])
     place, seconds = places[location[name], slot], by_name[name, slot].round()
     order = highest_first(place, seconds)

@@ -6,7 +6,7 @@ stay put, and where the person usually is at that hour of the week. All scores a
 
 import numpy as np
 
-from mobility.arrays import HOUR, MINUTE
+from mobility.arrays import HOUR, MINUTE, across
 from mobility.cleaning.spells import Observed, Spells
 from mobility.compiled import kernel
 from mobility.features.rhythm import WEEK, fold_time
@@ -23,7 +23,7 @@ def decode(observed: Observed, candidates: Candidates) -> np.ndarray:
     """For each spell, the candidate that fits best, as an index into the flattened candidates."""
     spells, locations, option = observed.spells, observed.locations, candidates.first_guess
     possible = candidates.seconds > 0
-    shared = possible.sum(axis=1) > 1
+    shared = across(possible) > 1
     if not shared.any():
         return option
     place = candidates.place.ravel()
