@@ -48,8 +48,8 @@ KNOTS = {
     "trips": [1, 2, 4, 9, 20],
     "round_the_clock": [0.1, 0.2, 0.4, 0.8, 1.6, 3],
     "share": [0.015, 0.03, 0.06, 0.12, 0.25, 0.6],
+    "soon_gone": [0.5, 0.65, 0.75, 0.85, 0.95],
     "trace_days": [5, 10, 21, 50, 150],
-    "visit_hours": [1, 2, 3, 4.5, 7, 12],
     "waking": [0.6, 0.9, 1.1, 1.4, 2],
     "weekend": [0, 0.5, 1, 1.5, 2.5],
     "whole_share": [0.01, 0.025, 0.06, 0.15, 0.35, 0.7],
@@ -68,8 +68,8 @@ DIRECTIONS = {
         "either": "patchiness",
     },
     "work_if_gone_to": {
-        "for": "days visit_hours hours_later share whole_share period_share daytime_lead",
-        "against": "weekend round_the_clock away_from_base waking",
+        "for": "days hours_later share whole_share period_share daytime_lead",
+        "against": "weekend round_the_clock away_from_base waking soon_gone",
         "either": "patchiness",
     },
 }

@@ -12,7 +12,7 @@ from mobility.kinds import Kind
 
 STEPS = 4  # per hour
 UNSEEN, HOME, OTHER_HOME, JOB, OTHER_JOB, HOTEL, FRIEND, FIRST_HABIT = range(-1, 7)
-FIRST_ERRAND, FIRST_SIGHT, PLACES = 9, 30, 36
+FIRST_ERRAND, FIRST_SIGHT = 9, 30
 ROLE_OF = {HOME: "home", OTHER_HOME: "home", JOB: "work", OTHER_JOB: "work"}
 FIRST_MONDAY = 19_730  # days since 1970
 TIMETABLES = {
@@ -106,8 +106,8 @@ class Routine:
             self.visit(errand, day, random.uniform(9, 20), random.uniform(0.4, longest))
         for habit in range(FIRST_HABIT, FIRST_HABIT + random.integers(4)):
             hour = random.uniform(17.5, 20) if employed and random.random() < 0.7 else random.uniform(8, 19)
-            hours = random.uniform(0.75, 2.5)
-            for day in self.on(self.some(self.week, 1, 5 if hours < 1.75 else 3), random.uniform(0.6, 1.2)):
+            hours, daily = random.uniform(0.75, 2.5), random.random() < (0.2 if employed else 0.5)
+            for day in self.on(self.some(self.week, 1, 7 if daily else 3), random.uniform(0.6, 1.2)):
                 self.visit(habit, day, hour, hours)
         if random.random() < 0.4:
             hour, hours = random.uniform(11, 19), random.uniform(2.5, 5)
@@ -197,9 +197,9 @@ class Routine:
             length = random.integers(2, longest + 1)
             first = random.integers(self.days - length + 1)
             self.where[self.span(first, 14, length * 24)] = HOTEL
-            sights = random.integers(1, PLACES - FIRST_SIGHT)
+            sights = random.choice([1, 3, 6])
             for day in range(first + 1, first + length):
-                if random.random() < 0.8:
+                if random.random() < 0.9:
                     self.visit(FIRST_SIGHT + random.integers(sights), day, 11, random.uniform(2, 7))
 
 

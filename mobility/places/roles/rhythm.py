@@ -111,7 +111,6 @@ def _by_the_clock(periods: Periods, table: Table) -> Table:
         "plain_share": plain_share,
         "share": share,  # with each hour of the clock counting the same, however seldom it is observed
         "waking": plain_share / share,  # above 1 for a place used in the hours when the phone is active
-        "visit_hours": 24 * share * periods.days_seen / periods.days_visited,
         "bedside": bedside,
         "bedside_days": periods.over_visits((periods.here & bedsides[periods.day]) != 0),
         "morning": morning,
@@ -140,14 +139,15 @@ def _by_the_hours_between(periods: Periods, table: Table) -> Table:
         later = ((today >> 2 * gap) | (tomorrow << (SLOTS - 2 * gap)) for gap in hours_apart)
         return np.sum([periods.over_visits(here & bits) for bits in later], axis=0)
 
-    def here_again(hours_apart: tuple[int, ...], prior: float) -> np.ndarray:
-        chances = pairs(seen, seen_tomorrow, hours_apart)
-        return (pairs(here, here_tomorrow, hours_apart) + 6 * prior) / (chances + 6)
-
-    half_day_later = here_again((11, 12, 13), prior=0.1)
+    soon, opposite = (2, 3, 4), (11, 12, 13)
+    here_soon, seen_soon = pairs(here, here_tomorrow, soon), pairs(seen, seen_tomorrow, soon)
+    half_day_later = (pairs(here, here_tomorrow, opposite) + 0.6) / (pairs(seen, seen_tomorrow, opposite) + 6)
+    whole_visits = np.interp(table["patchiness"], [0.5, 1], [1, 0])
     last_visit = np.roll(here, 1) * ~periods.is_first
     return {
-        "hours_later": here_again((2, 3, 4), prior=0),
+        "hours_later": here_soon / (seen_soon + 6),
+        # The converse, which is high only where many visits were seen to end.
+        "soon_gone": whole_visits * (seen_soon - here_soon) / (seen_soon + 12),
         "half_day_later": half_day_later,
         "round_the_clock": (half_day_later + 0.03) / (table["share"] + 0.03),  # 1 for visits at random
         "same_hours": periods.fraction(last_visit & here, last_visit & seen, weight=4),

@@ -24,6 +24,7 @@ LIVES = {
     "part time": lambda: Life().working(9, 4),
     "Friday and Saturday off": lambda: Life().working(on=[6, 0, 1, 2, 3]),
     "no job": lambda: Life().at("shop", 10, 1).at("club", 14, 2, [1, 3]),
+    "two hours at a library every weekday": lambda: Life().at("library", 10, 2),
     "gym": lambda: Life().working().at("gym", 18, 1.5),
     "two jobs": lambda: Life().working().at("work 2", 9, 8, [3, 4]),
     "weekend home": lambda: Life().at("home 2", 18, 48, [4]).working(),
