@@ -19,7 +19,7 @@ from harness import WORK, print_table, run, say
 from playwright.sync_api import Page, sync_playwright
 
 MOBILITY = [sys.executable, "-m", "mobility"]
-FEW = 100
+FEW, REST_MS = 100, 400
 # The milliseconds until the heading is new, each plot shows a new figure, and a frame has been painted.
 TIME_CLICK = """async (selector) => {
   const frame = () => new Promise(requestAnimationFrame);
@@ -59,7 +59,7 @@ def serving(result: Path) -> Iterator[str]:
 
 def click(page: Page, selector: str) -> float:
     milliseconds = page.evaluate(TIME_CLICK, selector)
-    page.wait_for_timeout(300)
+    page.wait_for_timeout(REST_MS)
     return milliseconds
 
 
@@ -82,17 +82,14 @@ def main() -> None:
         for name, page in pages.items():
             page.goto(stack.enter_context(serving(results[name])))
             page.wait_for_selector(".main-svg")
-        for repeat in range(options.repeats):
+            click(page, "nav a[href='/person']")
+        for _ in range(options.repeats):
             for name, page in pages.items():
-                # Always somebody not seen before, whom no cache holds.
-                page.evaluate(
-                    "(search) => dash_clientside.set_props('address', {pathname: '/person', search})",
-                    f"?user={2 * repeat + 1}",
-                )
-                page.wait_for_selector("#calendar .main-svg")
-                page.wait_for_timeout(500)
-                times[name, "person"].append(click(page, ".next-person"))
+                times[name, "person"].append(click(page, ".next-person"))  # whom no cache holds yet
                 times[name, "overview"].append(click(page, ".brand"))
+                page.go_back()
+                page.wait_for_selector("#rhythm .main-svg")
+                page.wait_for_timeout(REST_MS)
 
     medians = {name: [median(times[name, view]) for view in ("overview", "person")] for name in results}
     rows = [[name, *(f"{each:.0f} ms" for each in both)] for name, both in medians.items()]

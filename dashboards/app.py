@@ -1,10 +1,11 @@
 """The Dash app: the frame around the pages, and the one callback that draws whatever the address asks for."""
 
 import logging
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from flask import Response
 
@@ -24,6 +25,9 @@ INDEX = f"""<!DOCTYPE html>
 <body>{{%app_entry%}}{{%config%}}{{%scripts%}}{{%renderer%}}</body>
 </html>"""
 OFFLINE = "The dashboard has stopped. Start it again with mobility dashboard, and this page carries on."
+
+
+Shown = dict[str, Any]  # what the browser has on its screen
 
 
 def create_app(result: Result) -> Dash:
@@ -62,6 +66,7 @@ def _frame() -> Component:
             dcc.Location(id="address", refresh=False),
             dcc.Store(id="version"),
             dcc.Store(id="shown"),
+            dcc.Store(id="parts"),
             html.A("Skip to the content", href="#page", className="skip"),
             html.Header(html.Div(id="bar"), className="bar"),
             html.Div(OFFLINE, className="offline", role="alert"),
@@ -72,55 +77,69 @@ def _frame() -> Component:
 
 def _register_router(app: Dash, source: Source) -> None:
     @app.callback(
+        Output("bar", "children"),
         Output("page", "children"),
+        Output("parts", "data"),
         Output("shown", "data"),
         Input("address", "pathname"),
         Input("address", "search"),
         Input("version", "data"),
         State("shown", "data"),
         State({"option": ALL}, "value"),
+        State({"dates": ALL}, "start_date"),
+        State({"dates": ALL}, "end_date"),
     )
     def route(
-        path: str, search: str | None, _: object, shown: dict[str, Any] | None, __: object
-    ) -> tuple[Any, Any]:
-        address = Address.parse(path, search or "")
-        controls = {each["id"]["option"]: str(each.get("value") or "") for each in ctx.states_list[1]}
+        path: str, search: str | None, _: object, shown: Shown | None, *values: list
+    ) -> tuple[Any, ...]:
+        address, before = Address.parse(path, search or ""), shown or {}
+        names = [each["id"]["option"] for each in ctx.states_list[1]]
+        controls = dict(zip([*names, "from", "to"], chain(*values), strict=False))
         try:
-            view, drawn = source.read(lambda view: (view, _draw(view, address, shown or {}, controls)))
+            return source.read(lambda view: _answer(view, address, before, controls))
         except Exception as error:
+            cause = str(error)
             if not isinstance(error, MobilityError):
                 logging.getLogger(__name__).exception("Could not draw %r", address.link())
-            set_props("bar", {"children": _bar(None, address)})
-            return _failure(error), {"title": "Error"}
-        for element, children in drawn.items():
-            if element != "page":
-                set_props(element, {"children": children})
-        title = PAGES[path].title if path in PAGES else "Not found"
-        state = {"path": path, "options": address.options, "version": view.version, "title": title}
-        return drawn.get("page", no_update), state | {"run": view.result.manifest["run"]}
+                cause = f"{error!r}. The terminal has the details."
+            return (
+                _bar(None, address),
+                _dead_end("This view cannot be shown", cause),
+                no_update,
+                {"title": "Error"},
+            )
 
+    # Parts travel as an output, so that Dash discards an answer that a later one has overtaken.
+    app.clientside_callback(ClientsideFunction("mobility", "onParts"), Input("parts", "data"))
     app.clientside_callback(ClientsideFunction("mobility", "onShown"), Input("shown", "data"))
     app.clientside_callback(
         ClientsideFunction("mobility", "onOption"), Input({"option": ALL}, "value"), prevent_initial_call=True
     )
 
 
-def _draw(
-    view: View, address: Address, shown: dict[str, Any], controls: dict[str, str]
-) -> dict[str, list[Component]]:
-    """The new children of each element that has to change."""
-    page = PAGES.get(address.path, _NOT_FOUND)
-    if (shown.get("path"), shown.get("version")) == (address.path, view.version):
-        changed = {name for name, _ in shown["options"].items() ^ address.options.items()}
-        if not changed:
-            return {}
-        # A control that is being typed in is left alone. After the Back button, it is out of date too.
-        current = all(controls[name] == address.options.get(name, "") for name in changed & controls.keys())
-        if parts := [part for part in page.parts if current and changed <= part.options]:
-            return {part.id: part.draw(view, address) for part in parts}
-    replaced = shown.get("run") not in (None, view.result.manifest["run"])
-    news = [notice("A new run has replaced the result. This is the new one.")] if replaced else []
-    return {"bar": _bar(view, address), "page": [*news, *page.draw(view, address)]}
+def _answer(view: View, address: Address, before: Shown, controls: dict[str, Any]) -> tuple[Any, ...]:
+    """The bar and the page, or just the parts that the new address affects; and what is then shown."""
+    page, run = PAGES.get(address.path, _NOT_FOUND), view.result.manifest["run"]
+    shown = {
+        "path": address.path,
+        "options": address.options,
+        "version": view.version,
+        "run": run,
+        "title": page.title,
+    }
+    if (before.get("path"), before.get("version")) == (address.path, view.version):
+        changed = {name for name, _ in before["options"].items() ^ address.options.items()}
+        parts = [part for part in page.parts if changed and changed <= part.options]
+        # A control that is being typed in must be left alone. After the Back button it is out of date too.
+        current = all(
+            str(controls[name] or "") == address.options.get(name, "") for name in changed & controls.keys()
+        )
+        if current and (parts or not changed):
+            return no_update, no_update, {part.id: part.draw(view, address) for part in parts}, shown
+    news = [notice("A new run has replaced the result. This is the new one.")] * (
+        before.get("run", run) != run
+    )
+    return _bar(view, address), [*news, *page.draw(view, address)], no_update, shown
 
 
 def _bar(view: View | None, address: Address) -> list[Component]:
@@ -137,11 +156,6 @@ def _bar(view: View | None, address: Address) -> list[Component]:
     if view and view.result.manifest["simulated"]:
         bar.append(html.Span("Simulated data", className="badge simulated"))
     return bar
-
-
-def _failure(error: Exception) -> list[Component]:
-    cause = str(error) if isinstance(error, MobilityError) else f"{error!r}. The terminal has the details."
-    return _dead_end("This view cannot be shown", cause)
 
 
 def _dead_end(title: str, cause: str) -> list[Component]:

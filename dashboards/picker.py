@@ -30,26 +30,29 @@ def picker_part(options: set[str]) -> Part:
 
 def _controls(view: View, address: Address) -> list[Component]:
     user = chosen_user(view, address)
-    position = view.ids.get_loc(user)
-    assert isinstance(position, int)
-    first = max(position - MOST_OFFERED // 2, 0)
     choice = dcc.Dropdown(
-        view.ids[first : first + MOST_OFFERED].tolist(),
+        _around(view, user),
         user,
         id=option_id("user"),
         clearable=False,
         maxHeight=360,
         labels={"search": "Search everyone", "no_options_found": "Nobody has such an id"},
     )
+    position = view.ids.get_indexer([user])[0]
     before, after = (
         address.link(user=view.ids[(position + step) % len(view.ids)], page=None, edit=None)
         for step in (-1, 1)
     )
     return [
-        link("←", before, "button previous-person", "Previous person (key: p)"),
+        link(html.Span("←", role="img", title="Previous person (key: p)"), before, "button previous-person"),
         html.Label([html.Span("Person", className="unseen"), choice]),
-        link("→", after, "button next-person", "Next person (key: n)"),
+        link(html.Span("→", role="img", title="Next person (key: n)"), after, "button next-person"),
     ]
+
+
+def _around(view: View, user: str) -> list[str]:
+    first = max(view.ids.get_indexer([user])[0] - MOST_OFFERED // 2, 0)
+    return view.ids[first : first + MOST_OFFERED].tolist()
 
 
 def register(app: Dash, source: Source) -> None:
@@ -65,5 +68,7 @@ def register(app: Dash, source: Source) -> None:
         if text is None:
             raise PreventUpdate
         view = source.view()
+        if not text:
+            return _around(view, user)
         exact = [text.strip()] if text.strip() in view.ids else []
         return list(dict.fromkeys([*exact, *view.ids[view.search(text)][:MOST_OFFERED], user]))

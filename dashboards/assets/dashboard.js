@@ -6,11 +6,10 @@
 
   function setOptions(changes) {
     const options = new URLSearchParams(location.search);
-    const isEmpty = (value) => value === null || value === undefined || value === "";
-    const changed = Object.entries(changes).filter(([name, value]) => (options.get(name) ?? "") !== String(value ?? ""));
-    if (!changed.length) return;
-    for (const [name, value] of [...changed, ["page"], ["edit"]]) {
-      isEmpty(value) ? options.delete(name) : options.set(name, value);
+    const wanted = Object.entries(changes).map(([name, value]) => [name, String(value ?? "")]);
+    if (wanted.every(([name, value]) => (options.get(name) ?? "") === value)) return;
+    for (const [name, value] of [...wanted, ["page"], ["edit"]]) {
+      value ? options.set(name, value) : options.delete(name);
     }
     dash_clientside.set_props("address", { search: `?${options}` });
   }
@@ -27,6 +26,9 @@
       },
       onDates(from, to) {
         if (changedControls().length) setOptions({ from, to });
+      },
+      onParts(parts) {
+        for (const [id, children] of Object.entries(parts ?? {})) dash_clientside.set_props(id, { children });
       },
       onShown(shown) {
         if (!shown) return;

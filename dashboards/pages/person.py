@@ -20,26 +20,35 @@ from mobility.figures.theme import COLOURS
 from mobility.reports import person_report
 
 PLACE_ROWS, LOCATIONS_NAMED = 6, 2
+DATES = {"dates": "person"}
 CLOCK = ("00:00", "Time here, by hour", "24:00")
 MAP_NAMES = {"geographic": "Geographic", "network": "Handovers"}
 
 
 def draw(view: View, address: Address) -> list[Component]:
     user = chosen_user(view, address)
-    whole, person = view.person(user), _in_period(view, address)
+    person = view.person(user)
     report = html.A(
         "Download report", href=Address("/report").link(user=user), className="button primary", download=""
     )
-    tools = (_dates(whole, address) if whole.user["records"] else None), picker(view, address), report
-    top = [
-        ui.heading(f"Person {user}", wording.extent(whole.user), *tools),
+    dates = _dates(person, address) if person.user["records"] else None
+    return [
+        ui.heading(f"Person {user}", wording.extent(person.user), dates, picker(view, address), report),
         *corrections.unmatched_notice(view, user),
+        html.Div(_cards(view, address), id="cards", className="grid"),
     ]
+
+
+def _cards(view: View, address: Address) -> list[Component]:
+    whole = view.person(chosen_user(view, address))
     if not whole.user["records"]:
-        return [*top, ui.blank_card("Nothing to show", whole.user["note"])]
+        return [ui.blank_card("Nothing to show", whole.user["note"])]
+    try:
+        person = _in_period(view, address)
+    except MobilityError as error:
+        return [ui.blank_card("Choose other dates", str(error))]
     measures = wording.measures(whole)
     return [
-        *top,
         html.Section(_map_card(view, address), id="map-card", className="card span-8"),
         html.Section(_findings(whole), className="findings span-4"),
         ui.card(
@@ -77,7 +86,7 @@ def _in_period(view: View, address: Address) -> Person:
 
 def _dates(person: Person, address: Address) -> Component:
     return dcc.DatePickerRange(
-        id="dates",
+        id=DATES,
         start_date=address.options.get("from"),
         end_date=address.options.get("to"),
         initial_visible_month=address.options.get("from", str(person.user["first_seen"].date())),
@@ -85,7 +94,7 @@ def _dates(person: Person, address: Address) -> Component:
         end_date_placeholder_text="To date",
         display_format="YYYY-MM-DD",
         first_day_of_week=1,
-        clearable=bool({"from", "to"} & address.options.keys()),
+        clearable=True,
     )
 
 
@@ -106,7 +115,8 @@ def _map_card(view: View, address: Address, *, streets: bool = False) -> list[Co
         tools.append(ui.tabs(address, "map", {each: MAP_NAMES[each] for each in names}))
     figure, caption = (maps.street_map if streets else maps.MAPS[name])(towers)
     head = ui.card_head("Map", tools=html.Div(tools, className="tools"))
-    return [head, ui.graph("map", figure), html.P(caption, className="caption")]
+    # A plot whose tiles fail to load never updates again, so the streets get one of their own.
+    return [head, ui.graph("streets" if streets else "map", figure), html.P(caption, className="caption")]
 
 
 def _findings(person: Person) -> list[Component]:
@@ -201,8 +211,8 @@ def _locations(ids: list[str]) -> Component | str:
 def register(app: Dash, source: Source) -> None:
     app.clientside_callback(
         ClientsideFunction("mobility", "onDates"),
-        Input("dates", "start_date", allow_optional=True),
-        Input("dates", "end_date", allow_optional=True),
+        Input(DATES, "start_date", allow_optional=True),
+        Input(DATES, "end_date", allow_optional=True),
         prevent_initial_call=True,
     )
 
@@ -224,5 +234,10 @@ def register(app: Dash, source: Source) -> None:
         return send_file(BytesIO(page.encode()), "text/html", as_attachment=True, download_name=name)
 
 
-PARTS = Part("map-card", {"map"}, _map_card), picker_part({"map"}), Part("places", {"page", "edit"}, _places)
+PARTS = (
+    Part("cards", {"from", "to"}, _cards),
+    Part("map-card", {"map"}, _map_card),
+    Part("places", {"page", "edit"}, _places),
+    picker_part({"from", "to", "map"}),
+)
 PAGE = Page("/person", "Person", draw, PARTS)

@@ -14,7 +14,8 @@ PEOPLE, DAYS = 45, 112
 
 def demo(
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Keep the result here. By default it is removed at the end.")
+        Path | None,
+        Option(metavar="DIR", help="Keep the sample and its result here. By default they are removed."),
     ] = None,
     port: Port = None,
     browser: Browser = True,
@@ -24,14 +25,15 @@ def demo(
     print(
         f"Simulating {PEOPLE} people for {DAYS} days, in the layout of the Reality Mining file.", flush=True
     )
-    with TemporaryDirectory(prefix="mobility-demo-") as folder:
+    with TemporaryDirectory(prefix="mobility-demo-") as temporary:
+        folder = out or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
         with progress_bar() as progress:
             from mobility.pipeline import etl
             from mobility.simulation import simulate
 
-            sample = Path(folder) / "sample.mat"
-            simulate(people=PEOPLE, days=DAYS).save(sample)
-            result = etl(sample, out or Path(folder) / "result", progress=progress)
+            simulate(people=PEOPLE, days=DAYS).save(folder / "sample.mat")
+            result = etl(folder / "sample.mat", folder / "result", progress=progress)
         print_summary(result)
         print()
         dashboard(result.folder, port=port, browser=browser)

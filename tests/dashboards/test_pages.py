@@ -78,8 +78,7 @@ def test_a_page_does_not_grow_with_the_cohort(towers):
     [({"from": "soon"}, "must be a date"), ({"from": "2004-10-02", "to": "2004-10-01"}, "before its start")],
 )
 def test_wrong_dates_are_refused_with_the_cause(towers, options, cause):
-    with pytest.raises(mobility.MobilityError, match=cause):
-        drawn(towers, "/person", **options)
+    assert cause in str(drawn(towers, "/person", **options))
 
 
 def test_a_space_that_the_data_lacks_leaves_the_controls_in_place(towers):

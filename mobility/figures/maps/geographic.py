@@ -157,7 +157,7 @@ def _first_view(
     away = np.abs(position)
     nearest_first = np.argsort(away)
     usual = away[nearest_first[np.searchsorted(hours[nearest_first].cumsum(), 0.8 * hours.sum())]]
-    points = np.append(position[away <= 2 * max(usual, *map(abs, ends), 1)], ends)
+    points = np.append(position[away <= 1.6 * max(usual, *map(abs, ends), 1)], ends)
     low, high = complex(points.real.min(), points.imag.min()), complex(points.real.max(), points.imag.max())
     half_height = max(0.62 * (high - low).imag, 0.58 * (high - low).real / aspect, 0.3)
     return (low + high) / 2, complex(aspect, 1) * half_height
