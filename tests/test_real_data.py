@@ -82,5 +82,5 @@ def test_both_savings_of_the_carrier_records_give_the_same_places(shared_data):
         mobility.analyse(shared_data / "real-files" / name).places.drop(columns="user_id")
         for name in ("carrier-semicolons.csv", "carrier-utf16.csv")
     )
-    assert "home" in set(first.role)
+    assert {"home", "work"} <= set(first.role)
     pd.testing.assert_frame_equal(first, second)

@@ -22,7 +22,7 @@ def at_the_office(hours):
 
 
 def commuter(home=("h1", "h2"), work=("w1", "w2"), *, days=28, user="p", seed=0):
-    """A log of changes of tower: flapping among `work` on weekdays from 9 to 17, and among `home` otherwise."""
+    """Changes of tower: flapping among `work` on weekdays from 9 to 17, and among `home` otherwise."""
     rng = np.random.default_rng(seed)
     hours = np.arange(0, days * 24, 1 / 6)
     towers = np.where(at_the_office(hours), rng.choice(work, len(hours)), rng.choice(home, len(hours)))

@@ -15,7 +15,9 @@ from mobility.geo import EARTH_RADIUS_M, unit_vectors
 from mobility.kinds import Kind
 
 PLACE_REACH_M = 100  # affinity falls to 0.37 at this distance
-TOWER_REACH_M = 1500
+TOWER_REACH_M, SHORTEST_TOWER_REACH_M = 1200, 400
+CROWD = 6  # a tower reaches no farther than it takes to find this many others
+FARTHEST_TOWERS_M = 5000  # of one place
 QUICK = HOUR  # a return after this long counts half
 LONGEST_EXCURSION = 3  # other towers that may be seen before a return
 PARTS_OF_DAY = 12
@@ -66,19 +68,31 @@ def affinities(observed: Observed, rank: np.ndarray, stack: Stack, geographic: n
     on_towers = (traces.on_towers[stack.people] | ~geographic)[:, None, None]
     affinity = _alternation(links, visits) * on_towers
     if geographic.any():
-        affinity = np.maximum(affinity, _nearness(observed, stack) * geographic[:, None, None])
+        squared_metres = _squared_metres(observed, stack)
+        # Two calls in quick succession can also be made on the way.
+        affinity *= (
+            1 - np.nan_to_num(1 - np.exp(-squared_metres / FARTHEST_TOWERS_M**2)) * geographic[:, None, None]
+        )
+        nearness = np.nan_to_num(_nearness(squared_metres, reach_m(observed)[stack.people]))
+        affinity = np.maximum(affinity, nearness * geographic[:, None, None])
     # A tower can serve two places, so being linked is not enough: it must also be used at the same hours.
     affinity *= np.where(on_towers, _likeness_of_rhythm(rhythms, visits), 1)
     affinity[:, np.arange(width), np.arange(width)] = stack.real
     return affinity
 
 
-def _nearness(observed: Observed, stack: Stack) -> np.ndarray:
+def _squared_metres(observed: Observed, stack: Stack) -> np.ndarray:
     vectors = unit_vectors(stack.of(observed.locations.lat), stack.of(observed.locations.lon))
-    vectors = np.nan_to_num(vectors) * stack.real[..., None]
-    squared_chords = 2 - 2 * vectors @ vectors.mT
-    scale = (EARTH_RADIUS_M / reach_m(observed)[stack.people, None, None]) ** 2
-    return np.exp(-np.clip(squared_chords * scale, 0, 50))
+    vectors[~stack.real] = np.nan
+    return np.clip((2 - 2 * vectors @ vectors.mT) * EARTH_RADIUS_M**2, 0, 1e9).astype(np.float32)
+
+
+def _nearness(squared_metres: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Where masts stand close together, as in a city centre, each serves less ground."""
+    other_masts = np.where(squared_metres > PLACE_REACH_M**2, squared_metres, np.inf)
+    crowding = np.sqrt(np.sort(other_masts, axis=2)[:, :, CROWD])
+    reaches = np.minimum(np.maximum(crowding, SHORTEST_TOWER_REACH_M), reach[:, None]).astype(np.float32)
+    return np.exp(-np.minimum(squared_metres / (reaches[:, :, None] * reaches[:, None, :]), 50))
 
 
 def _alternation(links: np.ndarray, visits: np.ndarray) -> np.ndarray:

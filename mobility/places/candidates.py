@@ -7,7 +7,7 @@ import numpy as np
 from mobility.arrays import across
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
-from mobility.features.spaces import closeness, reach_m
+from mobility.features.spaces import FARTHEST_TOWERS_M, closeness, reach_m
 from mobility.flat_map import metres_apart
 from mobility.kinds import Kind
 from mobility.places.grouping import Grouping
@@ -45,6 +45,8 @@ def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
         spells.instant,
         spells.seconds,
         grouping.cluster,
+        locations.lat,
+        locations.lon,
     )
     reach = reach_m(observed) * (grouping.space == "geo")
     nearest = _nearest_clusters(
@@ -81,6 +83,8 @@ def _vote_by_context(
     instant: np.ndarray,
     seconds: np.ndarray,
     cluster: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
 ) -> None:
     """A spell speaks for a cluster that it briefly interrupts; a call, for those of the calls around it."""
     for person in range(len(kind)):
@@ -93,10 +97,13 @@ def _vote_by_context(
             earlier = cluster[location[row - 1]] if row > offsets[person] else -1
             later = cluster[location[after]] if after < stop else -1
             if kind[person] == Kind.CALLS:
-                if earlier >= 0:
-                    votes[own_votes + earlier] += closeness(instant[row] - instant[row - 1]) / 2
-                if later >= 0:
-                    votes[own_votes + later] += closeness(instant[after] - instant[after - 1]) / 2
+                for other, beside in ((row - 1, row), (after, after - 1)):
+                    if offsets[person] <= other < stop and cluster[location[other]] >= 0:
+                        here, there = location[row], location[other]
+                        if not metres_apart(lat[here], lon[here], lat[there], lon[there]) > FARTHEST_TOWERS_M:
+                            votes[own_votes + cluster[there]] += (
+                                closeness(instant[other] - instant[beside]) / 2
+                            )
             elif earlier == later >= 0:
                 away = instant[after] - instant[row - 1] - seconds[row - 1]
                 votes[own_votes + earlier] += (after - row) * closeness(away // 2)

@@ -59,6 +59,22 @@ def test_towers_passed_on_the_way_are_no_place():
     assert "road" not in set(analyse(pd.concat([commuter(), on_the_way])).members.location_id)
 
 
+def test_a_call_made_on_the_way_does_not_stretch_a_place():
+    day = [
+        (7, "home", 0),
+        (8.2, "home", 0),
+        (8.4, "bridge", 9000),
+        (10, "work", 20_000),
+        (15, "work", 20_000),
+    ]
+    day += [(17.6, "bridge", 9000), (17.8, "home", 0), (22, "home", 0)]
+    calls = pd.DataFrame(
+        [(24 * n + hour, *site) for n in range(20) for hour, *site in day], columns=["hour", "id", "north"]
+    )
+    trace = rows(*zip(calls.hour, calls.id, strict=True)).assign(lat=48 + calls.north * METRE, lon=11.0)
+    assert members_of(analyse(trace), "home") == [{"home"}]
+
+
 def test_stops_that_name_their_places_are_never_merged():
     hours = np.arange(200)
     stops = pd.DataFrame(
