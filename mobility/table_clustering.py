@@ -11,7 +11,7 @@ from mobility.clustering.criteria import KChoice
 from mobility.clustering.estimator import Clusterer
 from mobility.clustering.scoring import Agreement, agreement
 from mobility.errors import MobilityError
-from mobility.table_columns import as_points, check_columns, find_label, left_out, quoted
+from mobility.table_columns import as_categories, as_points, check_columns, find_label, left_out, quoted
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def _choose_columns(
 
 def _usual_values(table: pd.DataFrame, labels: np.ndarray, *, categories: bool) -> pd.DataFrame:
     """Each cluster's means in the table's own units, or its most frequent categories."""
-    values = table.astype("str") if categories else table.apply(pd.to_numeric)
+    values = table.apply(as_categories if categories else pd.to_numeric)
     groups = values.groupby(labels)
     usual = groups.agg(lambda column: column.mode().get(0)) if categories else groups.mean()
     return usual.drop(index=-1, errors="ignore")

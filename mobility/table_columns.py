@@ -10,6 +10,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_object_dtype, i
 from mobility.errors import MobilityError
 
 LABEL_NAMES = ("label", "labels", "class", "target", "truth", "true label", "ground truth")
+RANGES = 8
 _ID = re.compile(r"(.* )?(id|uid|uuid)|(user|row|customer)id|idx|index|row|unnamed( \d+)?|")
 _EARLIER_RESULT = re.compile(r"(previous )*(cluster|cluster terms|membership \d+)")
 
@@ -35,12 +36,19 @@ def left_out(table: pd.DataFrame, *, categories: bool) -> dict[Hashable, str]:
 
 def as_points(table: pd.DataFrame, *, categories: bool, scale: bool) -> np.ndarray:
     if categories:
-        return np.column_stack([pd.factorize(table[name].astype("str"), sort=True)[0] for name in table])
+        return np.column_stack([pd.factorize(as_categories(table[name]), sort=True)[0] for name in table])
     points = np.column_stack([_numbers(table[name]) for name in table])
     if scale:
         spreads = pd.DataFrame(points).std().to_numpy()
         points /= np.where(spreads > 0, spreads, 1)
     return points
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """The values as text. Measurements, which seldom repeat, are cut into ranges of equal width."""
+    if is_numeric_dtype(column) and column.nunique() > max(RANGES, column.count() / 2):
+        column = pd.Series(pd.cut(_numbers(column), RANGES), column.index)
+    return column.astype("str")
 
 
 def quoted(names: Iterable[Hashable], most: int = 12) -> str:
@@ -65,7 +73,7 @@ def _why_left_out(column: pd.Series, categories: bool) -> str | None:
     if known.empty:
         return "empty"
     if categories:
-        return "all different" if len(known) > 2 and known.astype("str").is_unique else None
+        return "all different" if len(known) > 2 and as_categories(known).is_unique else None
     if is_numeric_dtype(column) and not is_bool_dtype(column):
         return None
     if is_string_dtype(column) or is_object_dtype(column):

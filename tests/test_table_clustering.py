@@ -60,6 +60,13 @@ def test_fuzzy_adds_memberships(table):
     assert np.array_equal(result.filter(like="membership_").to_numpy().argmax(axis=1), result.cluster)
 
 
+def test_kmodes_cuts_measurements_into_ranges():
+    points, truth = blobs(2)
+    table = pd.DataFrame({"x": points[:, 0], "double": 2 * points[:, 0] + points[:, 1]})
+    found = explain_clusters(table.assign(label=truth), method="kmodes", k=2)
+    assert found.agreement.precision > 0.7
+
+
 def test_kmodes_takes_words():
     rows = [
         "a red round sweet",

@@ -11,7 +11,7 @@ import numpy as np
 from mobility.clustering.background import fit_with_background
 from mobility.clustering.criteria import KChoice
 from mobility.clustering.lloyd import by_block
-from mobility.clustering.mixture import Parts, Space
+from mobility.clustering.mixture import Mixture, Parts, Space
 from mobility.clustering.points import Points
 from mobility.clustering.solver import Partition, Solver, around_means
 from mobility.clustering.valleys import SMALLEST_CLUSTER, join_parts
@@ -57,18 +57,17 @@ class Structure:
         limits = (np.sqrt(self.parts.features) + self.reach + doubt) ** 2 / 2
         log_edges = self.parts.log_peaks[solid, None] - limits
         # Among many columns, a point can stand out along some axis and yet be no farther than the others.
-        floors = 2 * (self.unseen + np.einsum("kii->k", self.parts.covariances)) * (len(self.origin) > NARROW)
+        wide = self.axes.any(axis=1).sum() > NARROW
+        floors = wide * 2 * (self.unseen + np.einsum("kii->k", self.parts.covariances))
 
         def place_block(block: slice, columns: np.ndarray) -> None:
             columns -= self.origin[:, None]
-            seen = self.axes.T @ columns
-            table = self.parts.log_densities(seen)
+            table = self.parts.log_densities(self.axes.T @ columns)
             own, background = table[solid], table[~solid].max(axis=0, initial=self.log_background)
             likeliest = np.flatnonzero(solid)[own.argmax(axis=0)]
             labels[block] = self.clusters[likeliest]
-            apart = ((columns - self.axes @ self.parts.means[likeliest].T) ** 2).sum(axis=0) > floors[
-                likeliest
-            ]
+            offsets = columns - self.axes @ self.parts.means[likeliest].T
+            apart = (offsets**2).sum(axis=0) > floors[likeliest]
             strays[block] = apart & (own < log_edges).all(axis=0) & (own.max(axis=0) < background)
 
         by_block(rows, place_block)
@@ -108,6 +107,9 @@ def _along(
     # Undo the rounding, or the empty strip between two rounded values would pass for a valley.
     blurred = Points(seen.rows + steps * rng.uniform(-0.5, 0.5, seen.rows.shape), seen.weights)
     clusters = join_parts(blurred, mixture)
+    if (k := int(clusters.max()) + 1) not in scores:  # so that the curve has a point at the chosen K
+        joined = np.array([mixture.parts.moments[clusters == cluster].sum(axis=0) for cluster in range(k)])
+        scores[k] = max(Mixture.fit(seen, space, joined, strays=mixture.strays).score, mixture.score)
     unseen = float(np.median(((centred.rows - seen.rows @ axes.T) ** 2).sum(axis=1)))
     return Structure(
         origin, axes, unseen, space, mixture.parts, clusters, mixture.log_background, reach, scores
@@ -126,9 +128,8 @@ def _contrast(structure: Structure, points: Points) -> float:
 def _with_piles(structure: Structure, points: Points) -> Structure:
     """Make a cluster of each outlier that is heavy enough to be one, such as a row repeated many times."""
     weights = points.weights
-    heavy = (weights >= min(SMALLEST_CLUSTER * np.median(weights), weights.sum() / 10)) & (
-        weights > 2 * weights.min()
-    )
+    enough = min(SMALLEST_CLUSTER * np.median(weights), weights.sum() / 10)
+    heavy = (weights >= enough) & (weights > 2 * weights.min())
     piles = points.rows[heavy][np.argsort(-weights[heavy], kind="stable")]
     while len(piles := piles[structure.place(piles)[1]]):
         parts, centre = structure.parts, np.append((piles[0] - structure.origin) @ structure.axes, 1)

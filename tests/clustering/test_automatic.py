@@ -51,6 +51,7 @@ def test_bent_clusters_stay_whole_and_the_reason_says_so():
     model = Clusterer().fit(points)
     assert same_groups(model.labels_, truth)
     assert "Joining" in model.choice_.reason
+    assert 2 in model.choice_.ks
 
 
 @pytest.mark.parametrize(

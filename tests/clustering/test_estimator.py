@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from sklearn.base import clone, is_clusterer
+from sklearn.datasets import make_blobs
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from mobility.clustering import Clusterer
 from mobility.clustering.names import CRITERIA, METHODS, STARTS
@@ -107,6 +109,14 @@ def test_works_with_scikit_learns_tools():
 def test_bad_input_is_named(options, points, weights, message):
     with pytest.raises(MobilityError, match=message):
         Clusterer(**options).fit(points, sample_weight=weights)
+
+
+def test_the_number_of_threads_changes_nothing():
+    points, labels = make_blobs(1500, 12, centers=6, cluster_std=5, random_state=0)[0], []
+    for threads in (1, 4):
+        with threadpool_limits(threads):
+            labels.append(Clusterer().fit_predict(points))
+    assert np.array_equal(*labels)
 
 
 def test_the_common_methods_import_nothing_heavy():
