@@ -1,4 +1,3 @@
-import signal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -21,7 +20,6 @@ def demo(
     browser: Browser = True,
 ) -> None:
     """Analyse a simulated sample and open the dashboard on it."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` tidies up as Ctrl-C does
     print(
         f"Simulating {PEOPLE} people for {DAYS} days, in the layout of the Reality Mining file.", flush=True
     )
