@@ -25,7 +25,7 @@ INDEX = f"""<!DOCTYPE html>
 <body>{{%app_entry%}}{{%config%}}{{%scripts%}}{{%renderer%}}</body>
 </html>"""
 OFFLINE = "The dashboard has stopped. Start it again with mobility dashboard, and this page carries on."
-
+REPLACED = "A new run has replaced the result. This is the new one."
 
 Shown = dict[str, Any]  # what the browser has on its screen
 
@@ -102,12 +102,8 @@ def _register_router(app: Dash, source: Source) -> None:
             if not isinstance(error, MobilityError):
                 logging.getLogger(__name__).exception("Could not draw %r", address.link())
                 cause = f"{error!r}. The terminal has the details."
-            return (
-                _bar(None, address),
-                _dead_end("This view cannot be shown", cause),
-                no_update,
-                {"title": "Error"},
-            )
+            page = _dead_end("This view cannot be shown", cause)
+            return _bar(None, address), page, no_update, {"title": "Error"}
 
     # Parts travel as an output, so that Dash discards an answer that a later one has overtaken.
     app.clientside_callback(ClientsideFunction("mobility", "onParts"), Input("parts", "data"))
@@ -136,9 +132,7 @@ def _answer(view: View, address: Address, before: Shown, controls: dict[str, Any
         )
         if current and (parts or not changed):
             return no_update, no_update, {part.id: part.draw(view, address) for part in parts}, shown
-    news = [notice("A new run has replaced the result. This is the new one.")] * (
-        before.get("run", run) != run
-    )
+    news = [] if before.get("run", run) == run else [notice(REPLACED)]
     return _bar(view, address), [*news, *page.draw(view, address)], no_update, shown
 
 

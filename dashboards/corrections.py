@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 import pandas as pd
 from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
@@ -24,17 +25,15 @@ def form(address: Address, place: Mapping[str, Any]) -> Component:
         autoFocus=True,
     )
     role = dcc.RadioItems(ROLE_NAMES, place["role"], id="correction-role", inline=True)
+    target = {key: place[key] for key in ("user_id", "place_id", "computed_role")}
+    undo = html.Button("Undo correction", id="correction-undo", className="button")
     return html.Div(
         [
-            dcc.Store(
-                "correction-of", data={key: place[key] for key in ("user_id", "place_id", "computed_role")}
-            ),
+            dcc.Store("correction-of", data=target),
             field("Name", name),
             html.Fieldset([html.Legend("Role"), role]),
             html.Button("Save", id="correction-save", className="button primary"),
-            html.Button("Undo correction", id="correction-undo", className="button")
-            if place["corrected"]
-            else None,
+            undo if place["corrected"] else None,
             link("Cancel", address.link(edit=None), "button cancel"),
             html.P(id="correction-error", role="alert"),
         ],
@@ -78,9 +77,8 @@ def register(app: Dash, source: Source) -> None:
         except (MobilityError, OSError) as error:
             set_props("correction-error", {"children": str(error)})
         else:
-            set_props(
-                "address", {"search": "?" + Address("", shown["options"]).link(edit=None).removeprefix("?")}
-            )
+            options = {name: value for name, value in shown["options"].items() if name != "edit"}
+            set_props("address", {"search": f"?{urlencode(options)}"})
 
     @app.callback(Input({"forget": ALL}, "n_clicks"), prevent_initial_call=True)
     def forget(clicks: list[int | None]) -> None:

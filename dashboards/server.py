@@ -70,7 +70,7 @@ def _listen(host: str, port: int | None) -> socket.socket:
     except (OSError, OverflowError) as error:
         if port is None:
             return _listen(host, 0)
-        cause = str(error).partition(" (while")[0]
+        cause = str(error).partition(" (while")[0].rstrip(".")
         raise MobilityError(
             f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
         ) from None
@@ -92,9 +92,8 @@ def _guard(app: Dash, names: set[str], token: str | None, *, cookie: str) -> Non
             if urlsplit(f"//{request.host}").hostname not in names:
                 return Response("This dashboard answers only as localhost.", 403)
             return None
-        if not secrets.compare_digest(
-            request.args.get("token", request.cookies.get(cookie, "")).encode(), token.encode()
-        ):
+        brought = request.args.get("token", request.cookies.get(cookie, ""))
+        if not secrets.compare_digest(brought.encode(), token.encode()):
             return Response("Open the link with the access token, which the dashboard printed.", 403)
         if "token" not in request.args:
             return None

@@ -20,7 +20,7 @@ from mobility.figures.person import Person
 from mobility.settings import MAX_TOP_N, SPACES, Settings
 
 NUMBERS, CHOICES = ("top_n", "k"), ("space", "method")
-MOST_INPUTS_NAMED = 5
+
 SPACE_WORDS = {
     "handover": "Each tower is described by the towers used in the same hours.",
     "geo": "Each location is described by its distance to the others.",
@@ -34,7 +34,7 @@ def draw(view: View, address: Address) -> list[Component]:
 
     def number(name: str) -> Component:
         options: dict[str, Any] = {"type": "number", "min": 1, "max": MAX_TOP_N, "step": 1, "debounce": 0.4}
-        return dcc.Input(settings[name], id=ui.option_id(name), placeholder="automatic", **options)
+        return dcc.Input(settings[name], id=ui.option_id(name), placeholder="auto", **options)
 
     def choice(name: str, choices: tuple[str, ...]) -> Component:
         return dcc.Dropdown(
@@ -89,7 +89,8 @@ def _explanation(view: View, address: Address) -> list[Component]:
     command = ui.card(
         "Reproduce it",
         html.Pre(html.Code(_command(view.result.manifest, explanation.settings)), id="command"),
-        about="This applies the settings to everyone, in a new result folder.",
+        about="This applies the settings to everyone, in a new result folder."
+        + " Save the DataFrame as a file first." * ("DataFrame" in view.result.manifest["arguments"]),
         tools=dcc.Clipboard(target_id="command", title="Copy the command", className="button"),
     )
     return [*cards, command]
@@ -181,14 +182,7 @@ def _change(ids: set[int], role: str, stored: Person) -> str:
 
 
 def _command(manifest: dict[str, Any], settings: Settings) -> str:
-    inputs = manifest.get("arguments") or [file["name"] for file in manifest["inputs"]]
-    words = [
-        "mobility",
-        "etl",
-        *(inputs if len(inputs) <= MOST_INPUTS_NAMED else ["INPUT"]),
-        "--out",
-        "new-result",
-    ]
+    words = ["mobility", "etl", *manifest["arguments"], "--out", "new-result"]
     defaults = {field.name: field.default for field in fields(Settings)}
     for name, value in (asdict(settings) | {"towers": manifest["settings"]["towers"]}).items():
         if value != defaults.get(name):

@@ -13,7 +13,7 @@ from mobility.figures.theme import COLOURS, axis, translucent
 from mobility.geo import EARTH_RADIUS_M, distance_m
 
 TILE_HOST = "https://tile.openstreetmap.org"
-MOST_TOWERS, MOST_FIXES = 1_000, 1_200
+MOST_TOWERS, MOST_FIXES = 1_000, 700
 KM_PER_DEGREE = np.radians(EARTH_RADIUS_M) / 1000
 AXES_ROOM = 90
 PLOT_HEIGHT = marks.HEIGHT - AXES_ROOM
