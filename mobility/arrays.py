@@ -92,11 +92,10 @@ def filled(column: pa.ChunkedArray | pa.Array, missing: float) -> np.ndarray:
 
 def sorted_dictionary(ids: pa.DictionaryArray) -> pa.DictionaryArray:
     """The same ids, coded from 0 in text order, with no unused entry."""
-    used = np.zeros(len(ids.dictionary), bool)
-    used[ids.indices.drop_null().to_numpy()] = True
+    used = np.bincount(ids.indices.drop_null(), minlength=len(ids.dictionary)) > 0
     values = ids.dictionary.filter(used)
-    codes = np.zeros(len(used), np.int32)
-    codes[used] = pc.rank(values, tiebreaker="dense").to_numpy() - 1
-    return pa.DictionaryArray.from_arrays(
-        pa.array(codes).take(ids.indices), values.unique().sort(), safe=False
-    )
+    in_order = values.unique().sort()
+    if in_order.equals(ids.dictionary):
+        return ids
+    codes = pc.index_in(ids.dictionary, in_order)
+    return pa.DictionaryArray.from_arrays(codes.take(ids.indices), in_order, safe=False)

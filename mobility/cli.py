@@ -1,5 +1,7 @@
 """The `mobility` command: its verbs, and how it fails."""
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -27,6 +29,9 @@ for verb in (
 
 
 def main() -> None:
+    # Importing pandas and Numba makes many objects, and searching them for garbage slows a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(
         signal.SIGTERM, signal.default_int_handler
     )  # so that a polite kill tidies up, as Ctrl-C does

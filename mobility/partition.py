@@ -3,7 +3,6 @@
 Each chunk is sorted by person and spilled to disk. A batch is a range of user ids, cut from every spill.
 """
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,25 +13,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.arrays import DAY, sorted_dictionary
+from mobility.arrays import DAY
 from mobility.errors import MobilityError
 from mobility.rows import ROW_SCHEMA, Chunk, Source
-from mobility.scratch import read_scratch, write_scratch
+from mobility.spills import Spill, grouped_by_person, read_people, with_sorted_ids, write_spill
 
 # A batch is a share of the input, so that every core has work, within bounds that suit speed and memory.
-BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 8, 200_000, 750_000
-MARKERS_PER_SPILL = 256
+BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 10, 200_000, 500_000
 MOST_REMARKS = 20
-
-
-@dataclass(frozen=True)
-class Spill:
-    """A chunk on disk, and the little that the client needs to know about it."""
-
-    path: Path
-    markers: list[tuple[str, int]]  # user ids at even steps through the rows, with the rows in each step
-    last_user: str
-    columns: list[str]
 
 
 @dataclass(frozen=True)
@@ -95,33 +83,21 @@ def scatter(source: Source, folder: Path) -> Loaded:
 
 def _load(chunk: Chunk, path: Path) -> Loaded:
     rows = chunk.rows
-    days = pd.Series(rows["time"].cast(pa.int64()).to_numpy() // DAY).value_counts(sort=False)
     return Loaded(
-        spills=[_spill(rows, path)] if len(rows) else [],
+        spills=[write_spill(rows, path)] if len(rows) else [],
         observations=rows["power"].null_count if "power" in rows.column_names else len(rows),
-        rows_per_day=Counter(days.to_dict()),
+        rows_per_day=_count_days(rows["time"].cast(pa.int64()).to_numpy() // DAY),
         rejected=chunk.rejected,
         remarks=chunk.remarks,
         side_tables=chunk.side_tables,
     )
 
 
-def _spill(rows: pa.Table, path: Path) -> Spill:
-    rows = _with_sorted_ids(rows, "user_id")
-    users = rows["user_id"].chunk(0)
-    person = users.indices.to_numpy()
-    if (person[1:] < person[:-1]).any():
-        order = np.argsort(person.astype(np.min_scalar_type(person.max())), kind="stable")
-        rows, person = rows.take(order), person[order]
-    write_scratch(rows, path)
-
-    step = -(-len(rows) // MARKERS_PER_SPILL)
-    return Spill(
-        path=path,
-        markers=[(user, step) for user in users.dictionary.take(person[::step]).to_pylist()],
-        last_user=users.dictionary[-1].as_py(),
-        columns=rows.column_names,
-    )
+def _count_days(days: np.ndarray) -> Counter[int]:
+    first = days.min() if len(days) else 0
+    counts = np.bincount(days - first)
+    seen = np.flatnonzero(counts)
+    return Counter(dict(zip((first + seen).tolist(), counts[seen].tolist(), strict=True)))
 
 
 def plan_batches(loaded: Loaded, batch_rows: int | None) -> list[Batch]:
@@ -160,32 +136,7 @@ def plan_batches(loaded: Loaded, batch_rows: int | None) -> list[Batch]:
 
 def gather(batch: Batch) -> pa.Table:
     """A batch's rows, grouped by person and otherwise in file order."""
-    pieces = [_cut(read_scratch(path), batch) for path in batch.spills]
+    pieces = [read_people(path, batch.first_user, batch.next_user) for path in batch.spills]
     empty = ROW_SCHEMA.empty_table().select(["user_id", "time", "location_id"])
-    rows = _with_sorted_ids(
-        pa.concat_tables([empty, *pieces], promote_options="default"), "user_id", "location_id"
-    )
-    person = rows["user_id"].chunk(0).indices.to_numpy()
-    return rows.take(np.argsort(person, kind="stable")) if (person[1:] < person[:-1]).any() else rows
-
-
-def _cut(rows: pa.Table, batch: Batch) -> pa.Table:
-    users = rows["user_id"].chunk(0)
-
-    def first_row(user: str) -> int:
-        code = bisect_left(users.dictionary, user, key=lambda text: text.as_py())
-        return int(np.searchsorted(users.indices.to_numpy(), np.int32(code)))
-
-    start, stop = first_row(batch.first_user), first_row(batch.next_user) if batch.next_user else len(rows)
-    # Trimming the dictionaries, and copying, lets go of the rest of the file.
-    piece = rows.slice(start, stop - start)
-    copied = pa.table([pa.concat_arrays(column.chunks) for column in piece.columns], schema=piece.schema)
-    return _with_sorted_ids(copied, "user_id", "location_id")
-
-
-def _with_sorted_ids(rows: pa.Table, *names: str) -> pa.Table:
-    rows = rows.unify_dictionaries().combine_chunks()
-    for name in set(names) & set(rows.column_names):
-        ids = sorted_dictionary(rows[name].combine_chunks())
-        rows = rows.set_column(rows.column_names.index(name), name, ids)
-    return rows
+    rows = pa.concat_tables([empty, *pieces], promote_options="default")
+    return grouped_by_person(with_sorted_ids(rows, "user_id", "location_id"))

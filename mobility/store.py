@@ -33,7 +33,7 @@ from mobility.errors import MobilityError
 
 FORMAT, FORMAT_VERSION = "mobility-result", 1
 MANIFEST, CORRECTIONS, PRIVATE = "manifest.json", "corrections.json", ".mobility"
-ROW_GROUP_ROWS = 65_536  # about how much is read to fetch one person
+ROW_GROUP_ROWS = 131_072  # about how much is read to fetch one person
 CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", PRIVATE}
 NULLABLE_NUMBERS = {"area", "cell", "tower_index", "home_place", "work_place", "rank", "main_place"}
 NULLABLE_NUMBERS |= {"home_area", "work_area", "segment", "area_id"}
@@ -265,7 +265,7 @@ def _write_parquet(table: pa.Table, path: Path) -> None:
         path,
         table.schema,
         store_schema=False,
-        use_dictionary=[name for name in table.column_names if name not in times],
+        use_dictionary=[column.name for column in table.schema if pa.types.is_dictionary(column.type)],
         column_encoding=dict.fromkeys(times, "DELTA_BINARY_PACKED"),
         write_statistics=["user_id"],
     ) as writer:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from mobility.arrays import DAY, filled
 from mobility.geo import distance_m
-from mobility.scratch import read_scratch
+from mobility.spills import read_spill
 
 MANY_CELLS = 4
 SHARED_OF_SMALLER_AREA = 0.25
@@ -30,21 +30,15 @@ _MERGE |= {"first": "min", "last": "max", "lat": "min", "lon": "min"}
 
 def tower_use(spill: Path, study_start: int) -> pd.DataFrame:
     """When each tower id was in use, as sums that can be merged over any split of the rows."""
-    rows = read_scratch(spill)
-    ids = rows["location_id"].combine_chunks()
+    rows, towers = read_spill(spill)
+    ids = rows["location_id"].chunk(0)
     code, day = filled(ids.indices, -1), (rows["time"].cast(pa.int64()).to_numpy() - study_start) // DAY
-    row = np.flatnonzero((code >= 0) & (day >= 0))
-    code, day, count = code[row], day[row], len(ids.dictionary)
-    first, last, example = (
-        np.full(count, np.iinfo(np.int64).max),
-        np.zeros(count, np.int64),
-        np.zeros(count, np.int64),
-    )
+    counted = (code >= 0) & (day >= 0)
+    code, day, count = code[counted].astype(np.intp), day[counted].astype(float), len(towers)
+    first, last = np.full(count, np.inf), np.zeros(count)
     np.minimum.at(first, code, day)
     np.maximum.at(last, code, day)
-    example[code] = row
-    described = [name for name in ("area", "cell", "lat", "lon") if name in rows.column_names]
-    use = rows.select(described).take(example).to_pandas().reindex(columns=["area", "cell", "lat", "lon"])
+    use = towers.to_pandas().reindex(columns=["area", "cell", "lat", "lon"])
     use = use.assign(
         location_id=ids.dictionary.to_pandas(),
         rows=np.bincount(code, minlength=count),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.arrays import offsets_of, sums_by
+from mobility.arrays import Columns, offsets_of, sums_by
 from mobility.cleaning.classify import Traces, classify
 from mobility.cleaning.gaps import FOREVER, LONGEST_SILENCE, find_room, hold_times
 from mobility.cleaning.locations import Locations, Names, describe_locations, name_locations
@@ -18,7 +18,7 @@ from mobility.kinds import Kind
 
 
 @dataclass(frozen=True)
-class Spells:
+class Spells(Columns):
     """Sorted by person and time, and never overlapping."""
 
     person: np.ndarray

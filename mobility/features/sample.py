@@ -13,7 +13,7 @@ COVERED_SHARE = 0.98
 PERIOD = 28 * DAY
 NOTABLE_IN_A_PERIOD = 0.03  # this share of one period is enough, so that a home of two months is not lost
 MOST_LOCATIONS = 64
-STACK_STEP = 8
+STACK_STEP = 4
 STACK_CELLS = 2_000_000
 
 
@@ -65,7 +65,8 @@ def stacks(person: np.ndarray, rank: np.ndarray, chosen: np.ndarray) -> Iterator
     sampled = sampled[highest_first(person[sampled], 1 / (rank[sampled] + 1))]
     offsets = offsets_of(person[sampled], len(chosen))
     sizes = np.diff(offsets) * chosen
-    widths = -(-sizes // STACK_STEP) * STACK_STEP
+    step = STACK_STEP * (1 + sizes // 24)
+    widths = -(-sizes // step) * step
     for width in np.unique(widths[widths > 0]):
         alike = np.flatnonzero(widths == width)
         for people in np.array_split(alike, 1 + len(alike) * width**2 // STACK_CELLS):

@@ -90,7 +90,7 @@ def _squared_metres(observed: Observed, stack: Stack) -> np.ndarray:
 def _nearness(squared_metres: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """Where masts stand close together, as in a city centre, each serves less ground."""
     other_masts = np.where(squared_metres > PLACE_REACH_M**2, squared_metres, np.inf)
-    crowding = np.sqrt(np.sort(other_masts, axis=2)[:, :, CROWD])
+    crowding = np.sqrt(np.sort(other_masts, axis=2).take(CROWD, axis=2, mode="clip"))
     reaches = np.minimum(np.maximum(crowding, SHORTEST_TOWER_REACH_M), reach[:, None]).astype(np.float32)
     return np.exp(-np.minimum(squared_metres / (reaches[:, :, None] * reaches[:, None, :]), 50))
 

@@ -7,7 +7,7 @@ from mobility.compiled import kernel
 from mobility.settings import Settings
 
 PATIENCE = 2  # values of K to try beyond the best so far
-RESTARTS = 2  # few are enough, since the search tries several K and `settle` mends the rest
+RESTARTS = 1  # enough, since the search tries several K and `settle` mends the rest
 
 
 def search_k(

@@ -6,7 +6,7 @@ stay put, and where the person usually is at that hour of the week. All scores a
 
 import numpy as np
 
-from mobility.arrays import HOUR, MINUTE, across
+from mobility.arrays import HOUR, MINUTE, across, following
 from mobility.cleaning.spells import Observed, Spells
 from mobility.compiled import kernel
 from mobility.features.rhythm import WEEK, fold_time
@@ -16,12 +16,13 @@ ROUNDS = 3
 TYPICAL_STAY = 4 * HOUR
 ONE_SIGHTING = 15 * MINUTE  # a longer spell is more evidence, though far from in proportion
 HABIT_PER_HOUR = 0.7  # each further hour of a spell must fit the habit too
+MEMORY = 0.02  # of the last round's estimate, so that no candidate is ruled out for good
 WEEK_HOURS = WEEK // HOUR
 
 
 def decode(observed: Observed, candidates: Candidates) -> np.ndarray:
     """For each spell, the candidate that fits best, as an index into the flattened candidates."""
-    spells, locations, option = observed.spells, observed.locations, candidates.first_guess
+    spells, option = observed.spells, candidates.first_guess.copy()
     possible = candidates.seconds > 0
     shared = across(possible) > 1
     if not shared.any():
@@ -32,45 +33,38 @@ def decode(observed: Observed, candidates: Candidates) -> np.ndarray:
     habit_of[contested] = np.arange(len(contested))
     habit_of = np.append(habit_of[place], np.int32(-1))  # the last answers for NO_GUESS
 
-    evidence = np.log1p(spells.seconds.astype(np.float32) / ONE_SIGHTING) + 0.25
-    step = np.abs(np.diff(spells.instant, prepend=0)).astype(np.float32) + ONE_SIGHTING
-    moving = np.log(step / TYPICAL_STAY)
+    def by_hour(some: Spells, option: np.ndarray) -> np.ndarray:
+        return fold_time(habit_of[option], len(contested), some.start, some.seconds, WEEK, WEEK_HOURS)
+
+    # Only the spells on shared towers are in doubt, and only their neighbours bear on them.
+    in_doubt = shared[spells.location]
+    rows = np.flatnonzero(in_doubt | following(in_doubt) | np.roll(in_doubt, 1))
+    some, choice = spells[rows], option[rows]
+    settled_hours = by_hour(spells, option) - by_hour(some, choice)
     weight = candidates.seconds.ravel()
-    for training in range(ROUNDS):
-        if training:
-            weight = np.bincount(option, spells.seconds, len(place)) + 0.02 * weight
-        with np.errstate(divide="ignore"):
-            emission = np.log(weight / np.maximum(np.bincount(place, weight)[place], 1))
-        habits = _habits(spells, habit_of[option], locations.person[contested])
-        option = _viterbi(
-            spells.person,
-            spells.location,
-            spells.start,
-            spells.seconds,
-            evidence,
-            moving,
-            shared,
-            place,
-            emission,
-            habit_of,
-            habits,
-            option,
-        )
+    evidence = np.log1p(some.seconds / ONE_SIGHTING) + 0.25
+    moving = np.log((abs(some.instant - spells.instant[rows - 1]) + ONE_SIGHTING) / TYPICAL_STAY)
+    sequence = some.person, some.location, some.start, some.seconds, evidence, moving
+    owner = observed.locations.person[contested]
+
+    for _ in range(ROUNDS):
+        with np.errstate(divide="ignore"):  # an empty slot scores minus infinity
+            emission = np.log(weight / np.bincount(place, weight + 1e-9)[place])
+        habits = np.log(_smoothed_chances(settled_hours + by_hour(some, choice), owner))
+        choice = _viterbi(*sequence, place, emission, habit_of, habits)
+        recounted = np.bincount(choice, some.seconds, len(place)) + MEMORY * weight
+        weight = np.where(shared.repeat(SLOTS), recounted, weight)
+    option[rows] = choice
     return option
-
-
-def _habits(spells: Spells, habit: np.ndarray, person: np.ndarray) -> np.ndarray:
-    """Places × hours of the week: the chance of being there rather than at another contested place.
-
-    A last row of zeros answers for the places that are not contested.
-    """
-    seconds = fold_time(habit, len(person), spells.start, spells.seconds, WEEK, WEEK_HOURS)
-    return np.log(_smoothed_chances(seconds, person))
 
 
 @kernel
 def _smoothed_chances(seconds: np.ndarray, person: np.ndarray) -> np.ndarray:
-    """An hour borrows from the same hour of the other days, and a little from all hours."""
+    """Places × hours of the week: the chance of being there rather than at another contested place.
+
+    An hour borrows from the same hour of the other days, and a little from all hours. A last row of ones
+    answers for the places that are not contested.
+    """
     chances = np.empty((len(person) + 1, WEEK_HOURS), np.float32)
     totals = np.zeros((person[-1] + 1, WEEK_HOURS), np.float32)
     for place in range(len(person)):
@@ -100,12 +94,10 @@ def _viterbi(
     seconds: np.ndarray,
     evidence: np.ndarray,
     moving: np.ndarray,
-    shared: np.ndarray,
     place: np.ndarray,
     emission: np.ndarray,
     habit_of: np.ndarray,
     habits: np.ndarray,
-    earlier_options: np.ndarray,
 ) -> np.ndarray:
     rows = len(person)
     came_from, leaders = np.zeros((rows, SLOTS), np.int8), np.zeros(rows, np.int8)
@@ -114,27 +106,20 @@ def _viterbi(
         now, before, here = row % 2, 1 - row % 2, location[row] * SLOTS
         leader, previous = leaders[row - 1], location[row - 1] * SLOTS
         follows = row > 0 and person[row] == person[row - 1]
-        if not shared[location[row]] and not (follows and shared[location[row - 1]]):
-            leaders[row] = earlier_options[row] - here
-            for slot in range(SLOTS):
-                scores[now, slot], came_from[row, slot] = 0 if slot == leaders[row] else -np.inf, leader
-            continue
         hour = (start[row] + seconds[row] // 2) // HOUR % WEEK_HOURS
+        further_hours = max(seconds[row] / HOUR - 0.5, 0)
+        persisting = -max(moving[row] + 1, 0)  # the last place says less as time passes
         for slot in range(SLOTS):
             option = here + slot
             habit = habits[habit_of[option], hour]
             came_from[row, slot], score = leader, habit + (min(moving[row], 0) if follows else 0)
             for source in range(SLOTS if follows else 0):
                 if place[previous + source] == place[option]:
-                    staying = (
-                        scores[before, source] - scores[before, leader] + max(habit, -max(moving[row] + 1, 0))
-                    )
+                    staying = scores[before, source] - scores[before, leader] + max(habit, persisting)
                     if staying > score:
                         came_from[row, slot], score = source, staying
             scores[now, slot] = (
-                score
-                + evidence[row] * emission[option]
-                + HABIT_PER_HOUR * max(seconds[row] / HOUR - 0.5, 0) * habit
+                score + evidence[row] * emission[option] + HABIT_PER_HOUR * further_hours * habit
             )
             if scores[now, slot] > scores[now, leaders[row]]:
                 leaders[row] = slot
