@@ -1,10 +1,12 @@
 """Tell from each person's records what kind of trace it is."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from mobility.arrays import DAY, MINUTE, sums_by
+from mobility.arrays import DAY, HOUR, MINUTE, same_as_previous, sums_by
+from mobility.cleaning.gaps import LONGEST_SILENCE, LONGEST_WEEKEND
 from mobility.cleaning.records import NO_END, Records
 from mobility.compiled import kernel
 from mobility.flat_map import metres_apart
@@ -12,12 +14,34 @@ from mobility.kinds import DENSE_ROWS_PER_DAY, Kind
 
 ENOUGH_STEPS = 5000  # from one record to the next, to judge by
 TOO_MANY_FOR_CALLS = 48  # a day
-# A log of changes repeats a tower only after a loss of signal. A few calls can do as well by chance.
-REPEATS_IN_A_DENSE_LOG, REPEATS_IN_A_SPARSE_LOG = 0.08, 0.02
-EVEN_STEPS_IN_A_SAMPLED_LOG = 0.25
 LONGER_THAN_A_CALL = 10 * MINUTE
-JITTER_M = 150
-JITTER_IN_GPS = 0.2  # of the changes of position; towers are either in the same spot or far apart
+JITTER_M, WOBBLE_M = 150, 600
+SMALLEST_RADIUS_M, LARGEST_RADIUS_M = 100, 500
+RECENT_ROWS = 30
+
+# Shares of a person's steps.
+REPEATS_IN_A_DENSE_LOG = 0.08  # a log of changes repeats a tower only after a loss of signal
+REPEATS_IN_A_SPARSE_LOG = 0.02  # fewer, since a few calls can avoid repeats by chance
+EVEN_IN_A_SAMPLED_LOG = 0.25
+JITTER_ON_TOWERS, RETURNS_ON_TOWERS = 0.2, 0.25  # towers stand far apart, and recur at exactly one spot
+UNBROKEN_ON_TOWERS, FLAPS_ON_TOWERS = 0.8, 0.1
+WANDERING_IDS = 0.2
+FIXES_WHILE_PAUSED = 0.15
+
+_STEPS = np.dtype(
+    [
+        ("all", float),
+        ("new_days", float),
+        ("even", float),  # about as long as the step before
+        ("moves", float),
+        ("jitters", float),  # moves of under JITTER_M
+        ("returns", float),  # moves to exactly a recent position
+        ("wobbles", float),  # short moves that the next one undoes
+        ("log_wobble_m", float),
+        ("seconds_still", float),  # in steps of under an hour
+        ("seconds_silent", float),  # in steps of many hours that end where they began
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -27,62 +51,97 @@ class Traces:
     kind: np.ndarray
     by_id: np.ndarray  # locations are told apart by their ids, not by their coordinates
     on_towers: np.ndarray  # coordinates, if any, are those of towers and not of the person
+    radius_m: np.ndarray  # within which fixes are at one spot, given how much they wobble
+    pauses: np.ndarray  # the logger rests while the person does, so a silence at one spot is time there
 
 
 def classify(seen: Records) -> Traces:
     """From the records that have a location."""
     offsets = seen.offsets
-    by_id = sums_by(offsets, seen.code >= 0) > np.diff(offsets) / 2
-    steps, new_days, even, moves, jitters = _count_steps(
-        offsets, by_id, seen.time, seen.code, seen.lat, seen.lon
-    ).T
-    per_day = (steps + 1) / (new_days + 1)
-    stops = _are_stops(seen)
-    on_towers = ~stops & (by_id | (jitters < JITTER_IN_GPS * moves))
+    # An id whose position keeps changing is only the serving cell of a GPS fix, which says more.
+    wanders = (
+        same_as_previous(seen.person, seen.code)
+        & (abs(np.diff(seen.lat, prepend=np.nan)) > 0)
+        & (seen.end == NO_END)
+    )
+    rows = np.diff(offsets)
+    by_id = (sums_by(offsets, seen.code >= 0) > rows / 2) & (
+        sums_by(offsets, wanders) <= WANDERING_IDS * rows
+    )
+    steps = np.zeros(len(by_id), _STEPS)
+    _count_steps(steps, offsets, by_id, seen.time, seen.code, seen.lat, seen.lon)
+    moves, per_day = steps["moves"], (steps["all"] + 1) / (steps["new_days"] + 1)
     dense = per_day >= DENSE_ROWS_PER_DAY
+
+    stops = _are_stops(seen, dense)
+    tower_like = (steps["jitters"] < JITTER_ON_TOWERS * moves) & (
+        steps["returns"] >= RETURNS_ON_TOWERS * moves
+    )
+    on_towers = ~stops & (by_id | tower_like)
     repeats_allowed = np.where(dense, REPEATS_IN_A_DENSE_LOG, REPEATS_IN_A_SPARSE_LOG)
-    logs_changes = (steps - moves < repeats_allowed * steps) & (per_day > 1.5)
-    logs_regularly = (dense & (even >= EVEN_STEPS_IN_A_SAMPLED_LOG * steps)) | (per_day >= TOO_MANY_FOR_CALLS)
-    kinds = {
-        Kind.STOPS: stops,
-        Kind.TOWER_LOG: on_towers & (logs_changes | logs_regularly),
-        Kind.GPS: ~on_towers & dense,
-    }
-    return Traces(np.select(list(kinds.values()), list(kinds), Kind.CALLS).astype(np.int8), by_id, on_towers)
+    logs = (steps["all"] - moves < repeats_allowed * steps["all"]) & (per_day > 1.5)
+    logs |= dense & (steps["even"] >= EVEN_IN_A_SAMPLED_LOG * steps["all"])
+    logs |= per_day >= TOO_MANY_FOR_CALLS
+    pauses = ~on_towers & (steps["seconds_still"] < FIXES_WHILE_PAUSED * steps["seconds_silent"]) & dense
+    kinds = {Kind.STOPS: stops, Kind.TOWER_LOG: on_towers & logs, Kind.GPS: ~on_towers & dense}
+    kind = np.select(list(kinds.values()), list(kinds), Kind.CALLS).astype(np.int8)
+
+    usual_wobble = np.exp(steps["log_wobble_m"] / np.maximum(steps["wobbles"], 10)) * ~stops
+    return Traces(
+        kind, by_id, on_towers, np.clip(2.5 * usual_wobble, SMALLEST_RADIUS_M, LARGEST_RADIUS_M), pauses
+    )
 
 
-def _are_stops(seen: Records) -> np.ndarray:
-    """Rows with an end are stops, unless they are as short as calls or are on cells of a network."""
-    rows = np.flatnonzero(seen.end != NO_END)
-    on_a_cell = np.append(seen.location_ids["cell"].is_valid().to_numpy(), False)[seen.code[rows]]
-    lasting = (seen.end[rows] - seen.instant[rows] >= LONGER_THAN_A_CALL) & ~on_a_cell
-    person, people = seen.person[rows], len(seen.user_ids)
-    return np.bincount(person, lasting, people) > np.bincount(person, minlength=people) / 3
+def _are_stops(seen: Records, dense: np.ndarray) -> np.ndarray:
+    """Rows with an end are stops, unless they are as short as calls, or are spells on a network's towers."""
+    stops = seen[seen.end != NO_END]
+    offsets, seconds = stops.offsets, stops.end - stops.instant
+    rows = np.diff(offsets)
+    on_a_cell = np.append(stops.location_ids["cell"].is_valid().to_numpy(), False)[stops.code]
+    lasting = sums_by(offsets, (seconds >= LONGER_THAN_A_CALL) & ~on_a_cell) > rows / 3
+    # Between towers there is no travel, and a phone flaps back and forth.
+    unbroken = np.roll(stops.instant, -1) - stops.end < MINUTE
+    flaps = (np.roll(stops.code, 1) == np.roll(stops.code, -1)) & (stops.code >= 0) & (seconds < HOUR / 2)
+    towers = (sums_by(offsets, unbroken) > UNBROKEN_ON_TOWERS * rows) & (
+        sums_by(offsets, flaps) > FLAPS_ON_TOWERS * rows
+    )
+    return lasting & ~(towers & dense)
 
 
 @kernel
 def _count_steps(
+    steps: np.ndarray,
     offsets: np.ndarray,
     by_id: np.ndarray,
     time: np.ndarray,
     code: np.ndarray,
     lat: np.ndarray,
     lon: np.ndarray,
-) -> np.ndarray:
-    """For each person: all steps, and those that are into a new day, even, moves, and mere jitter."""
-    counts = np.zeros((len(by_id), 5), np.int64)
+) -> None:
     for person in range(len(by_id)):
-        last_gap = 0
-        for row in range(offsets[person] + 1, min(offsets[person + 1], offsets[person] + ENOUGH_STEPS)):
+        first, own, last_gap, last_move = offsets[person], steps[person], 0, 0.0
+        for row in range(first + 1, min(offsets[person + 1], first + ENOUGH_STEPS)):
             gap = time[row] - time[row - 1]
-            counts[person, 0] += 1
-            counts[person, 1] += time[row] // DAY != time[row - 1] // DAY
-            counts[person, 2] += abs(gap - last_gap) <= gap / 4
+            own["all"] += 1
+            own["new_days"] += time[row] // DAY != time[row - 1] // DAY
+            own["even"] += abs(gap - last_gap) <= gap / 4
             last_gap = gap
             if by_id[person]:
-                counts[person, 3] += code[row] != code[row - 1]
-            else:
-                metres = metres_apart(lat[row - 1], lon[row - 1], lat[row], lon[row])
-                counts[person, 3] += metres > 0
-                counts[person, 4] += 0 < metres < JITTER_M
-    return counts
+                own["moves"] += code[row] != code[row - 1]
+                continue
+            move = metres_apart(lat[row - 1], lon[row - 1], lat[row], lon[row])
+            own["moves"] += move > 0
+            own["jitters"] += 0 < move < JITTER_M
+            own["seconds_still"] += gap * (move < JITTER_M and gap <= HOUR)
+            own["seconds_silent"] += gap * (move < JITTER_M and LONGEST_SILENCE < gap <= LONGEST_WEEKEND)
+            if (
+                0 < last_move < WOBBLE_M
+                and metres_apart(lat[row - 2], lon[row - 2], lat[row], lon[row]) < last_move
+            ):
+                own["wobbles"] += 1
+                own["log_wobble_m"] += math.log(last_move)
+            last_move = move
+            for earlier in range(max(first, row - RECENT_ROWS), row - 1):
+                if move > 0 and lat[earlier] == lat[row] and lon[earlier] == lon[row]:
+                    own["returns"] += 1
+                    break

@@ -12,6 +12,7 @@ from mobility.kinds import DENSE_ROWS_PER_DAY
 
 COHORT_SILENCE_DAYS = 30
 PERSON_SILENCE_DAYS = 60
+PLACEHOLDER_DAYS = 730
 LONGEST_UNNOTICED_DAYS = 100  # how far into the year a reset clock may run before someone sets it
 LARGEST_SHARE = 0.2  # more is an earlier wave of data
 
@@ -27,7 +28,7 @@ def study_start(rows_per_day: Counter[int]) -> int:
 
 
 def reset_clock_rows(
-    offsets: np.ndarray, time: np.ndarray, is_stop: np.ndarray, start: int | None
+    offsets: np.ndarray, time: np.ndarray, is_stop: np.ndarray, code: np.ndarray, start: int | None
 ) -> np.ndarray:
     reset = np.zeros(len(time), bool)
     if start is None:
@@ -36,9 +37,12 @@ def reset_clock_rows(
     for person in np.unique(np.searchsorted(offsets, early, side="right") - 1):
         first = offsets[person]
         days = (time[first : offsets[person + 1]] // DAY).astype("datetime64[D]")
-        # The network stamps sparse records, so these can only be wrong by a placeholder date, years away.
-        dense = len(days) >= DENSE_ROWS_PER_DAY * len(np.unique(days))
-        silences = np.flatnonzero(np.diff(days).astype(int) >= (PERSON_SILENCE_DAYS if dense else 730))
+        # Calls and fixes are timed by the network or by satellite, and only wrong by a placeholder date.
+        logged = np.count_nonzero(code[first : offsets[person + 1]] >= 0)
+        by_the_phone = logged >= DENSE_ROWS_PER_DAY * len(np.unique(days))
+        silences = np.flatnonzero(
+            np.diff(days).astype(int) >= (PERSON_SILENCE_DAYS if by_the_phone else PLACEHOLDER_DAYS)
+        )
         for begin, stop in zip(np.append(0, silences + 1), silences + 1, strict=False):
             into_year = (days[stop - 1] - days[begin].astype("datetime64[Y]")).astype(int)
             if (

@@ -10,6 +10,7 @@ from mobility.kinds import Kind
 SHORT_GAP = 15 * MINUTE  # a loss of signal up to this long is filled
 LONGEST_SILENCE = 4 * HOUR
 LONGEST_STEADY_SILENCE = 18 * HOUR
+LONGEST_WEEKEND = 66 * HOUR
 RESTLESS_SHARE = 0.3  # of a tower's time comes in spells of under an hour
 MOMENT = 5 * MINUTE  # what a record before an unobserved stretch counts for
 CALL = 30 * MINUTE
@@ -45,32 +46,40 @@ def hold_times(
 
     A phone that is still can sit on one tower all night without logging anything, and so can one that is off.
     A long silence counts only on a tower where the phone is otherwise steady, and only in a log that is known
-    to run round the clock.
+    to run round the clock. A weekend's silence counts only where that is the habit.
     """
     seconds = np.empty(len(room), np.int64)
-    restless, steady = np.zeros(locations), np.zeros(locations)
+    restless, steady, weekends = np.zeros(locations), np.zeros(locations), np.zeros(locations)
     for person in range(len(kind)):
         first, last = offsets[person], offsets[person + 1] - 1
         if kind[person] != Kind.TOWER_LOG:
             for row in range(first, last + 1):
                 seconds[row] = min(room[row], CALL if kind[person] == Kind.CALLS else FOREVER)
             continue
-        parts_of_day = silences = silences_without_change = 0
+        parts_of_day = silences = silences_without_change = all_restless = all_steady = 0
         for row in range(first, last):
+            here = location[row]
             parts_of_day |= 1 << (time[row] // (3 * HOUR) % 8)
             if room[row] <= HOUR:
-                restless[location[row]] += room[row]
-            elif room[row] <= LONGEST_STEADY_SILENCE:
-                steady[location[row]] += room[row]
+                restless[here] += room[row]
+                all_restless += room[row]
+            elif room[row] <= LONGEST_WEEKEND:
+                steady[here] += min(room[row], LONGEST_STEADY_SILENCE)
+                all_steady += min(room[row], LONGEST_STEADY_SILENCE)
+                weekends[here] += room[row] > LONGEST_STEADY_SILENCE
             if room[row] > LONGEST_SILENCE:
                 silences += 1
-                silences_without_change += location[row] == location[row + 1]
-        always_on = parts_of_day == 0b11111111 or (silences > 2 and silences_without_change == 0)
+                silences_without_change += here == location[row + 1]
+        usual = all_restless / max(all_restless + all_steady, 1)
+        only_changes = silences > 2 and silences_without_change < silences / 10 and usual < RESTLESS_SHARE / 2
+        always_on = only_changes or parts_of_day == 0b11111111
 
         for row in range(first, last + 1):
             here, seconds[row] = location[row], room[row]
             if room[row] > LONGEST_SILENCE:
-                calm = restless[here] <= RESTLESS_SHARE * (restless[here] + steady[here])
-                if not (always_on and calm and room[row] <= LONGEST_STEADY_SILENCE):
+                # Each tower starts out like the phone's others, or one silence would make it steady.
+                share = (restless[here] + usual * 2 * DAY) / (restless[here] + steady[here] + 2 * DAY)
+                longest = LONGEST_WEEKEND if only_changes and weekends[here] > 2 else LONGEST_STEADY_SILENCE
+                if not (always_on and share <= RESTLESS_SHARE and room[row] <= longest):
                     seconds[row] = MOMENT
     return seconds

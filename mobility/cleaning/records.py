@@ -54,7 +54,7 @@ def clean(
         "duplicate": _duplicates,
         "ends before it starts": lambda rows: (rows.end != NO_END) & (rows.end < rows.instant),
         "reset clock": lambda rows: reset_clock_rows(
-            rows.offsets, rows.time, rows.end != NO_END, study_start
+            rows.offsets, rows.time, rows.end != NO_END, rows.code, study_start
         ),
         "wild fix": lambda rows: wild_fixes(rows.person, rows.instant, rows.code, rows.lat, rows.lon),
     }.items():

@@ -66,7 +66,9 @@ def observe(records: Records, renumbered: pd.DataFrame) -> Observed:
     changes = {
         "rows without signal": np.count_nonzero(~located & (records.power == OBSERVATION)),
         "short gaps filled": filled_gaps,
-        "long silences left unobserved": silences[np.isin(traces.kind, (Kind.TOWER_LOG, Kind.GPS))].sum(),
+        "long silences left unobserved": silences[
+            np.isin(traces.kind, (Kind.TOWER_LOG, Kind.GPS)) & ~traces.pauses
+        ].sum(),
         "overlapping stops trimmed": overlapping,
     }
     spells = Spells(seen.person, location, name, seen.instant, seconds, seen.time, _local_ends(seen, seconds))
@@ -78,7 +80,9 @@ def observe(records: Records, renumbered: pd.DataFrame) -> Observed:
 def _sightings(seen: Records, room: np.ndarray, traces: Traces) -> tuple[Records, np.ndarray, np.ndarray]:
     """The usable records, with GPS fixes gathered into stops; their room; and which go by their id."""
     if (traces.kind == Kind.GPS).any():
-        rows, room, lat, lon = gather_stops(seen.offsets, traces.kind, seen.instant, room, seen.lat, seen.lon)
+        rows, room, lat, lon = gather_stops(
+            seen.offsets, traces.kind, traces.radius_m, traces.pauses, seen.instant, room, seen.lat, seen.lon
+        )
         seen = replace(seen[rows], lat=lat, lon=lon)
     rows_each = np.diff(seen.offsets)
     has_id = (seen.code >= 0) & traces.by_id.repeat(rows_each)

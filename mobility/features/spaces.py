@@ -7,20 +7,23 @@ saturates, so distance in these spaces means "not the same place" and nothing mo
 import numpy as np
 
 from mobility.arrays import HOUR
+from mobility.cleaning.gaps import LONGEST_SILENCE
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
 from mobility.errors import MobilityError
 from mobility.features.sample import Stack
+from mobility.flat_map import metres_apart
 from mobility.geo import EARTH_RADIUS_M, unit_vectors
 from mobility.kinds import Kind
 
-PLACE_REACH_M = 100  # affinity falls to 0.37 at this distance
+SAME_MAST_M = 100
 TOWER_REACH_M, SHORTEST_TOWER_REACH_M = 1200, 400
 CROWD = 6  # a tower reaches no farther than it takes to find this many others
-FARTHEST_TOWERS_M = 5000  # of one place
+NEARBY_TOWERS_M = 5000  # a way this short may be between the towers of one place, however long it takes
+TRAVEL_M_S = 15
 QUICK = HOUR  # a return after this long counts half
 LONGEST_EXCURSION = 3  # other towers that may be seen before a return
-PARTS_OF_DAY = 12
+PARTS_OF_DAY = 24
 RHYTHM_TOLERANCE = 0.25
 CHANCE_LINKS = 0.05  # per visit
 
@@ -47,7 +50,7 @@ def check_space(space: str, columns: set[str]) -> None:
 
 def reach_m(observed: Observed) -> np.ndarray:
     """For each person, how far apart two locations of one place can be."""
-    return np.where(observed.traces.on_towers, TOWER_REACH_M, PLACE_REACH_M).astype(float)
+    return np.where(observed.traces.on_towers, TOWER_REACH_M, observed.traces.radius_m)
 
 
 def affinities(observed: Observed, rank: np.ndarray, stack: Stack, geographic: np.ndarray) -> np.ndarray:
@@ -63,20 +66,18 @@ def affinities(observed: Observed, rank: np.ndarray, stack: Stack, geographic: n
         spells.instant,
         spells.seconds,
         spells.start,
+        observed.locations.lat,
+        observed.locations.lon,
         width,
     )
     on_towers = (traces.on_towers[stack.people] | ~geographic)[:, None, None]
-    affinity = _alternation(links, visits) * on_towers
-    if geographic.any():
-        squared_metres = _squared_metres(observed, stack)
-        # Two calls in quick succession can also be made on the way.
-        affinity *= (
-            1 - np.nan_to_num(1 - np.exp(-squared_metres / FARTHEST_TOWERS_M**2)) * geographic[:, None, None]
-        )
-        nearness = np.nan_to_num(_nearness(squared_metres, reach_m(observed)[stack.people]))
-        affinity = np.maximum(affinity, nearness * geographic[:, None, None])
     # A tower can serve two places, so being linked is not enough: it must also be used at the same hours.
-    affinity *= np.where(on_towers, _likeness_of_rhythm(rhythms, visits), 1)
+    likeness = np.where(on_towers, _likeness_of_rhythm(rhythms, visits), 1)
+    affinity = _alternation(links * likeness, visits) * on_towers
+    if geographic.any():
+        nearness = np.nan_to_num(_nearness(_squared_metres(observed, stack), reach_m(observed)[stack.people]))
+        affinity = np.maximum(affinity, nearness * geographic[:, None, None])
+    affinity *= likeness
     affinity[:, np.arange(width), np.arange(width)] = stack.real
     return affinity
 
@@ -89,7 +90,7 @@ def _squared_metres(observed: Observed, stack: Stack) -> np.ndarray:
 
 def _nearness(squared_metres: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """Where masts stand close together, as in a city centre, each serves less ground."""
-    other_masts = np.where(squared_metres > PLACE_REACH_M**2, squared_metres, np.inf)
+    other_masts = np.where(squared_metres > SAME_MAST_M**2, squared_metres, np.inf)
     crowding = np.sqrt(np.sort(other_masts, axis=2).take(CROWD, axis=2, mode="clip"))
     reaches = np.minimum(np.maximum(crowding, SHORTEST_TOWER_REACH_M), reach[:, None]).astype(np.float32)
     return np.exp(-np.minimum(squared_metres / (reaches[:, :, None] * reaches[:, None, :]), 50))
@@ -106,7 +107,7 @@ def _alternation(links: np.ndarray, visits: np.ndarray) -> np.ndarray:
 
 def _likeness_of_rhythm(rhythms: np.ndarray, visits: np.ndarray) -> np.ndarray:
     profiles = _unit_roots(2 * rhythms + np.roll(rhythms, 1, axis=2) + np.roll(rhythms, -1, axis=2))
-    by_chance = 0.5 / np.maximum(visits, 1)  # few visits give a ragged profile
+    by_chance = 0.6 / np.maximum(visits, 1)  # few visits give a ragged profile
     difference = np.maximum(1 - profiles @ profiles.mT - by_chance[:, :, None] - by_chance[:, None, :], 0)
     return np.exp(-((difference / RHYTHM_TOLERANCE) ** 2))
 
@@ -117,9 +118,10 @@ def _unit_roots(counts: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def closeness(seconds: float) -> float:
-    """How strongly two sightings this far apart in time suggest that the person did not move."""
-    return 1 / (1 + (seconds / QUICK) ** 2)
+def stillness(seconds: int, metres: float) -> float:
+    """How strongly going `metres` (NaN if unknown) in this time suggests that the person did not move."""
+    could_have_travelled = metres > NEARBY_TOWERS_M and seconds * TRAVEL_M_S > metres
+    return 0.0 if could_have_travelled or seconds > LONGEST_SILENCE else 1 / (1 + (seconds / QUICK) ** 2)
 
 
 @kernel
@@ -132,6 +134,8 @@ def _tally(
     instant: np.ndarray,
     seconds: np.ndarray,
     start: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
     width: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For the sampled locations: links between them, time by part of the day, and the number of visits.
@@ -156,17 +160,17 @@ def _tally(
             visits[slot, here] += min(seconds[row] / QUICK, 1)
             if row + 1 == stop or location[row + 1] == location[row]:
                 continue
-            back, changes = row + 1, 0
-            if kind[people[slot]] == Kind.CALLS:
-                back, strength = row + 2, closeness(instant[row + 1] - instant[row])
-            else:
+            back, changes, away, trips = row + 2, 1, instant[row + 1] - instant[row], 1
+            if kind[people[slot]] != Kind.CALLS:
                 while back < stop and location[back] != location[row] and changes <= LONGEST_EXCURSION:
                     changes += location[back] != location[back - 1]
                     back += 1
                 if back == stop or changes > LONGEST_EXCURSION:
                     continue
-                strength = closeness(instant[back] - instant[row] - seconds[row]) / changes
+                away, trips = instant[back] - instant[row] - seconds[row], 2
             for between in range(row + 1, back):
-                if rank[location[between]] >= 0 and location[between] != location[between - 1]:
-                    links[slot, here, rank[location[between]]] += strength
+                this, other = location[row], location[between]
+                if rank[other] >= 0 and other != location[between - 1]:
+                    metres = metres_apart(lat[this], lon[this], lat[other], lon[other])
+                    links[slot, here, rank[other]] += stillness(away, trips * metres) / changes
     return links, rhythms, visits

@@ -7,7 +7,7 @@ import numpy as np
 from mobility.arrays import across
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
-from mobility.features.spaces import FARTHEST_TOWERS_M, closeness, reach_m
+from mobility.features.spaces import reach_m, stillness
 from mobility.flat_map import metres_apart
 from mobility.kinds import Kind
 from mobility.places.grouping import Grouping
@@ -56,7 +56,7 @@ def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
     votes[row_starts[near] + nearest[near]] += locations.spells[near] / 2
     cluster, support = _best_votes(votes, row_starts, grouping.cluster, locations.spells)
 
-    joins = (grouping.cluster < 0) & (across(support) >= ENOUGH_TO_JOIN * locations.spells)
+    joins = (grouping.rank < 0) & (across(support) >= ENOUGH_TO_JOIN * locations.spells)
     support[:, 0] = np.where(joins | (grouping.shared & (support[:, 1] > 0)), 0, locations.spells)
     first_cluster = np.cumsum(clusters) - clusters
     place_of = np.zeros(clusters.sum() + 1, np.int32)
@@ -93,20 +93,26 @@ def _vote_by_context(
             after = row + 1
             while after < stop and location[after] == location[row]:
                 after += 1
-            own_votes = row_starts[location[row]]
-            earlier = cluster[location[row - 1]] if row > offsets[person] else -1
-            later = cluster[location[after]] if after < stop else -1
-            if kind[person] == Kind.CALLS:
-                for other, beside in ((row - 1, row), (after, after - 1)):
-                    if offsets[person] <= other < stop and cluster[location[other]] >= 0:
-                        here, there = location[row], location[other]
-                        if not metres_apart(lat[here], lon[here], lat[there], lon[there]) > FARTHEST_TOWERS_M:
-                            votes[own_votes + cluster[there]] += (
-                                closeness(instant[other] - instant[beside]) / 2
-                            )
-            elif earlier == later >= 0:
-                away = instant[after] - instant[row - 1] - seconds[row - 1]
-                votes[own_votes + earlier] += (after - row) * closeness(away // 2)
+            here, before = location[row], row - 1
+            for other in (before, after):
+                there = location[other] if offsets[person] <= other < stop else here
+                if there == here or cluster[there] < 0:
+                    continue
+                metres = metres_apart(lat[here], lon[here], lat[there], lon[there])
+                if kind[person] == Kind.CALLS:
+                    apart = (
+                        instant[row] - instant[before]
+                        if other == before
+                        else instant[after] - instant[after - 1]
+                    )
+                    votes[row_starts[here] + cluster[there]] += stillness(apart, metres) / 2
+                elif (
+                    other == after
+                    and before >= offsets[person]
+                    and cluster[location[before]] == cluster[there]
+                ):
+                    away = instant[after] - instant[before] - seconds[before]
+                    votes[row_starts[here] + cluster[there]] += (after - row) * stillness(away // 2, metres)
             row = after
 
 

@@ -7,7 +7,7 @@ room of the same home.
 
 import numpy as np
 
-from mobility.arrays import HOUR, across, rank_within
+from mobility.arrays import DAY, HOUR, across, rank_within, same_as_previous, sums_by
 from mobility.cleaning.spells import Observed
 from mobility.features.rhythm import WEEK, fold_time
 from mobility.places.candidates import SLOTS, Candidates
@@ -17,7 +17,8 @@ PARTS_OF_DAY, PARTS_OF_SHIFT = 12, 3
 ENTANGLED = 0.15  # of a place's time is on towers that it shares with the main place
 LEAST_CONTRAST = 0.3  # of the time would have to be on other towers for the two mixes to match
 LEAST_SHARE = 0.06  # of the time in the neighbourhood falls in the working hours
-LEAST_CHI_SQUARED = 20
+LEAST_CHI_SQUARED = 30
+FEWEST_DAYS = 13  # in one week, some stretch always stands out by chance
 
 
 def _working_weeks() -> tuple[np.ndarray, np.ndarray]:
@@ -45,6 +46,9 @@ def separate_neighbours(observed: Observed, candidates: Candidates, eligible: np
         locations.person, np.minimum(locations.spells, locations.seconds / (HOUR / 2)) * around, people
     )
     shift, found = _best_shift(week.reshape(people, TOWERS, -1), sightings)
+    found &= (
+        sums_by(observed.spell_offsets, ~same_as_previous(spells.person, spells.start // DAY)) >= FEWEST_DAYS
+    )
     if not found.any():
         return candidates
 

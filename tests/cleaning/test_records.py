@@ -38,6 +38,12 @@ def test_an_earlier_wave_of_data_is_kept(first_day, count):
     assert dropped(analyse(pd.concat([trace, wave]))) == {}
 
 
+def test_early_fixes_are_kept_since_satellites_time_them():
+    trace = gps_commuter()
+    early = trace.head(500).assign(time=lambda t: t.time - pd.Timedelta(days=112))
+    assert dropped(analyse(pd.concat([trace, early]))) == {}
+
+
 def test_early_rows_are_kept_while_others_were_recording():
     trace = commuter()
     early = trace.head(100).assign(time=lambda t: t.time - pd.Timedelta(days=112))

@@ -4,7 +4,7 @@ import pytest
 
 import mobility
 from mobility import analyse
-from tests.traces import METRE, at, commuter, fixes, gps_commuter, rows
+from tests.traces import METRE, at, commuter, fixes, gps_commuter, members_of, rows
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,45 @@ def test_a_steady_phone_stays_on_its_tower_all_night():
     day = [(8.5, "road"), (9, "office"), (17, "road"), (17.5, "flat")]
     result = analyse(rows(*((24 * number + hour, tower) for number in range(5) for hour, tower in day)))
     assert result.stays.hours.max() == 15
+
+
+def test_a_phone_that_never_flaps_spends_its_weekends_at_home():
+    day = [(8.5, "road"), (9, "office"), (17, "road"), (17.5, "flat")]
+    result = analyse(rows(*((24 * n + hour, tower) for n in range(35) if n % 7 < 5 for hour, tower in day)))
+    assert result.stays.hours.max() == 63
+    assert members_of(result, "home") == [{"flat"}]
+
+
+def test_a_logger_that_rests_while_still_is_gps_and_its_silences_are_stays():
+    hours = np.arange(0, 21 * 24, 1 / 30)
+    day = hours % 24
+    way = np.clip(np.minimum(day - 8.5, 17.5 - day) * 2, 0, 1) * (hours // 24 % 7 < 5)
+    moving = (np.diff(way, prepend=0) != 0) | (np.diff(way, append=0) != 0)
+    result = analyse(fixes(hours[moving], 48 + way[moving] * 6000 * METRE, 11))
+    assert result.users.kind.tolist() == ["gps"]
+    assert result.places.role.tolist() == ["home", "work"]
+    assert result.users.coverage[0] > 0.9
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [gps_commuter(noise_m=100), gps_commuter(noise_m=30).round({"lat": 3, "lon": 3})],
+    ids=["noisy", "rounded"],
+)
+def test_coarse_fixes_do_not_split_a_place(trace):
+    assert analyse(trace).places.query("hours > 5").role.tolist() == ["home", "work"]
+
+
+def test_fixes_that_also_name_their_serving_cell_go_by_position():
+    result = analyse(gps_commuter().assign(cell_id=7))
+    assert result.users.kind.tolist() == ["gps"]
+    assert result.places.role.tolist() == ["home", "work"]
+
+
+def test_a_tower_log_with_start_and_end_is_not_taken_for_stops():
+    trace = commuter().rename(columns={"time": "start"})
+    result = analyse(trace.assign(end=trace.start.shift(-1))[:-1])
+    assert members_of(result, "home") == [{"h1", "h2"}]
 
 
 def test_overlapping_stops_are_trimmed():

@@ -75,6 +75,20 @@ def test_a_call_made_on_the_way_does_not_stretch_a_place():
     assert members_of(analyse(trace), "home") == [{"home"}]
 
 
+def test_rotating_shifts_on_a_phone_that_never_flaps_keep_home_and_work_apart():
+    starts = [24 * day + [6, 14, 22][day // 7 % 3] for day in range(84) if day % 7 < 5]
+    result = analyse(
+        rows(*((start + hours, tower) for start in starts for hours, tower in [(0, "w"), (8, "h")]))
+    )
+    assert (members_of(result, "home"), members_of(result, "work")) == ([{"h"}], [{"w"}])
+
+
+def test_a_daily_lunch_is_not_part_of_the_work_place():
+    hours = np.arange(0, 28 * 24, 0.5)
+    towers = np.where(at_the_office(hours), np.where(hours % 24 // 1 == 12, "lunch", "w"), "h")
+    assert members_of(analyse(rows(*zip(hours, towers, strict=True))), "work") == [{"w"}]
+
+
 def test_stops_that_name_their_places_are_never_merged():
     hours = np.arange(200)
     stops = pd.DataFrame(
