@@ -20,6 +20,7 @@ from mobility.spills import Spill, grouped_by_person, read_people, with_sorted_i
 
 # A batch is a share of the input, so that every core has work, within bounds that suit speed and memory.
 BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 10, 200_000, 500_000
+SPILLS_PER_GROUP = 8
 MOST_REMARKS = 20
 
 
@@ -57,8 +58,10 @@ class Loaded:
     def columns(self) -> set[str]:
         return {name for spill in self.spills for name in spill.columns}
 
-    def paths_with(self, column: str) -> list[Path]:
-        return [spill.path for spill in self.spills if column in spill.columns]
+    def paths_with(self, column: str) -> list[list[Path]]:
+        """In groups, so that what comes back from surveying them is small."""
+        paths = [spill.path for spill in self.spills if column in spill.columns]
+        return [paths[first : first + SPILLS_PER_GROUP] for first in range(0, len(paths), SPILLS_PER_GROUP)]
 
     def check_not_empty(self) -> None:
         if not self.observations:

@@ -28,8 +28,16 @@ _MERGE = {"area": "min", "cell": "min", "rows": "sum", "days": "sum", "squares":
 _MERGE |= {"first": "min", "last": "max", "lat": "min", "lon": "min"}
 
 
-def tower_use(spill: Path, study_start: int) -> pd.DataFrame:
+def tower_use(spills: Sequence[Path], study_start: int) -> pd.DataFrame:
     """When each tower id was in use, as sums that can be merged over any split of the rows."""
+    return _merged([_use_in(spill, study_start) for spill in spills])
+
+
+def _merged(uses: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(uses).groupby("location_id").agg(_MERGE).reset_index()
+
+
+def _use_in(spill: Path, study_start: int) -> pd.DataFrame:
     rows, towers = read_spill(spill)
     ids = rows["location_id"].chunk(0)
     code, day = filled(ids.indices, -1), (rows["time"].cast(pa.int64()).to_numpy() - study_start) // DAY
@@ -54,7 +62,7 @@ def find_renumbered(uses: Sequence[pd.DataFrame], study_start: int) -> pd.DataFr
     """A row for each old tower id: `old_id`, its latest id `new_id`, and the last day of the old one."""
     if not any(map(len, uses)):
         return _joins([], [], np.empty(0, np.int64))
-    towers = pd.concat(uses).groupby("location_id").agg(_MERGE).reset_index()
+    towers = _merged(uses)
     towers["mean"] = towers["days"] / towers["rows"]
     towers["reach"] = np.sqrt(3 * (towers["squares"] / towers["rows"] - towers["mean"] ** 2).clip(lower=0))
     towers["area_cells"] = towers.groupby("area")["cell"].transform("size")

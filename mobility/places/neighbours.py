@@ -10,7 +10,8 @@ import numpy as np
 from mobility.arrays import DAY, HOUR, across, rank_within, same_as_previous, sums_by
 from mobility.cleaning.spells import Observed
 from mobility.features.rhythm import WEEK, fold_time
-from mobility.places.candidates import SLOTS, Candidates
+from mobility.places.candidates import Candidates
+from mobility.places.votes import SLOTS
 
 TOWERS = 6
 PARTS_OF_DAY, PARTS_OF_SHIFT = 12, 3

@@ -11,7 +11,8 @@ from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
 from mobility.geo import centres
 from mobility.kinds import Kind
-from mobility.places.candidates import SLOTS, Candidates
+from mobility.places.candidates import Candidates
+from mobility.places.votes import SLOTS
 
 SHORTEST_STAY = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 10 * MINUTE}
 LONGEST_ABSENCE = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 20 * MINUTE, Kind.CALLS: 3 * HOUR}  # within a stay

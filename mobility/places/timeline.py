@@ -10,7 +10,8 @@ from mobility.arrays import HOUR, MINUTE, across, following
 from mobility.cleaning.spells import Observed, Spells
 from mobility.compiled import kernel
 from mobility.features.rhythm import WEEK, fold_time
-from mobility.places.candidates import SLOTS, Candidates
+from mobility.places.candidates import Candidates
+from mobility.places.votes import SLOTS
 
 ROUNDS = 3
 TYPICAL_STAY = 4 * HOUR

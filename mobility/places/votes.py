@@ -1,0 +1,110 @@
+"""Evidence that a location belongs with a cluster: the company that it keeps, and nearness."""
+
+import numpy as np
+
+from mobility.cleaning.spells import Observed
+from mobility.compiled import kernel
+from mobility.features.spaces import reach_m, stillness
+from mobility.flat_map import metres_apart
+from mobility.kinds import Kind
+from mobility.places.grouping import Grouping
+
+SLOTS = 3  # the location's own cluster, and two others
+FEWEST_VOTES, FEWEST_VOTES_PER_SPELL = 1.0, 0.05  # either is enough to be counted
+
+
+def count_votes(observed: Observed, grouping: Grouping) -> tuple[np.ndarray, np.ndarray]:
+    """Locations × SLOTS: its own cluster and the two others with the most votes, or -1; and their votes.
+
+    A spell has one vote at most.
+    """
+    locations, spells, cluster = observed.locations, observed.spells, grouping.cluster
+    clusters = np.zeros(len(grouping.space), np.int64)
+    np.maximum.at(clusters, locations.person, cluster + 1)
+    # One flat array: each location has a stretch of it, with an entry for each of its person's clusters.
+    starts = np.append(0, np.cumsum(clusters[locations.person]))
+    votes = np.zeros(starts[-1])
+
+    people = observed.spell_offsets, grouping.by_context, observed.traces.kind
+    sequence = spells.location, spells.instant, spells.seconds
+    _vote_by_company(votes, starts, *people, *sequence, cluster, locations.lat, locations.lon)
+    reach = reach_m(observed) * (grouping.space == "geo")
+    nearest = _nearest_clusters(observed.location_offsets, reach, cluster, locations.lat, locations.lon)
+    near = np.flatnonzero(nearest >= 0)
+    votes[starts[near] + nearest[near]] += locations.spells[near] / 2
+    return _best_votes(votes, starts, cluster, locations.spells)
+
+
+@kernel
+def _vote_by_company(
+    votes: np.ndarray,
+    starts: np.ndarray,
+    offsets: np.ndarray,
+    by_context: np.ndarray,
+    kind: np.ndarray,
+    location: np.ndarray,
+    instant: np.ndarray,
+    seconds: np.ndarray,
+    cluster: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
+) -> None:
+    """A spell votes for a cluster that it briefly interrupts; a call, for those of the calls around it."""
+    for person in range(len(kind)):
+        first, stop = offsets[person], offsets[person + 1]
+        row = first
+        while by_context[person] and row < stop:
+            here, before, after = location[row], row - 1, row + 1
+            while after < stop and location[after] == here:
+                after += 1
+            earlier = cluster[location[before]] if before >= first else -1
+            later = cluster[location[after]] if after < stop else -1
+            if kind[person] == Kind.CALLS:
+                for voted, step in ((earlier, row), (later, after)):
+                    if voted >= 0:
+                        one, other = location[step - 1], location[step]
+                        metres = metres_apart(lat[one], lon[one], lat[other], lon[other])
+                        votes[starts[here] + voted] += (
+                            stillness(instant[step] - instant[step - 1], metres) / 2
+                        )
+            elif earlier == later >= 0:
+                metres = metres_apart(lat[here], lon[here], lat[location[after]], lon[location[after]])
+                away = instant[after] - instant[before] - seconds[before]
+                votes[starts[here] + later] += (after - row) * stillness(away // 2, metres)
+            row = after
+
+
+@kernel
+def _nearest_clusters(
+    offsets: np.ndarray, reach: np.ndarray, cluster: np.ndarray, lat: np.ndarray, lon: np.ndarray
+) -> np.ndarray:
+    """For each location outside the clusters, the cluster of the nearest one inside that is within reach."""
+    nearest, least = np.full(len(cluster), -1, np.int32), np.empty(len(cluster))
+    for person in range(len(reach)):
+        for member in range(offsets[person], offsets[person + 1]):
+            if cluster[member] < 0 or reach[person] == 0:
+                continue
+            for other in range(offsets[person], offsets[person + 1]):
+                if cluster[other] < 0:
+                    metres = metres_apart(lat[other], lon[other], lat[member], lon[member])
+                    if metres < (reach[person] if nearest[other] < 0 else least[other]):
+                        nearest[other], least[other] = cluster[member], metres
+    return nearest
+
+
+@kernel
+def _best_votes(
+    votes: np.ndarray, starts: np.ndarray, own: np.ndarray, spells: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    cluster, support = np.empty((len(own), SLOTS), np.int32), np.zeros((len(own), SLOTS))
+    for here in range(len(own)):
+        cluster[here, 0], cluster[here, 1], cluster[here, 2] = own[here], -1, -1
+        fewest = min(FEWEST_VOTES, FEWEST_VOTES_PER_SPELL * spells[here])
+        for other in range(starts[here + 1] - starts[here]):
+            count = votes[starts[here] + other]
+            if other == own[here] or count <= max(support[here, 2], fewest):
+                continue
+            slot = 1 if count > support[here, 1] else 2
+            cluster[here, 2], support[here, 2] = cluster[here, 1], support[here, 1]
+            cluster[here, slot], support[here, slot] = other, count
+    return cluster, support
