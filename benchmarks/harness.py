@@ -14,7 +14,11 @@ BENCHMARKS = Path(__file__).resolve().parent
 WORK = BENCHMARKS / ".work"
 SHARED = BENCHMARKS.parents[1] / "shared"
 LABELLED_STOPS = SHARED / "data" / "labelled-stops"
-PEERS = {"fastmob": ["fastmob==0.3.2", "polars"], "howde": ["HoWDe==2.0.0"]}
+PEERS = {
+    "fastmob": ["fastmob==0.3.2", "polars"],
+    "fastmob_pandas": ["fastmob==0.3.2", "pandas"],
+    "howde": ["HoWDe==2.0.0"],
+}
 
 Command = Sequence[object]
 

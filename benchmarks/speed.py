@@ -44,6 +44,10 @@ SIMULATED = {
     "calls-few-people.parquet": "--kind calls --people 10000 --days 28",
     "small.mat": "--people 24 --days 120",
 }
+BY_TIME = (
+    "import sys, pyarrow.csv, pyarrow.parquet; "
+    "pyarrow.csv.write_csv(pyarrow.parquet.read_table(sys.argv[1]).sort_by('time'), sys.argv[2])"
+)
 
 Line = tuple[str, str, str, str, str, str]  # work, ours, against, ratio, target, met
 
@@ -58,6 +62,8 @@ def prepared(name: str) -> Path:
             draft = path.with_suffix(".draft")
             run([sys.executable, need(SHARED / "tools" / "pad_mat.py"), prepared("subjects.mat"), draft])
             draft.replace(path)
+        elif name == "by-time.csv":
+            run([sys.executable, "-c", BY_TIME, prepared("towers.parquet"), path])
         else:
             run([*MOBILITY, "simulate", "--out", path, *SIMULATED[name].split()])
     return path
@@ -65,10 +71,6 @@ def prepared(name: str) -> Path:
 
 def etl(name: str) -> tuple:
     return *MOBILITY, "etl", prepared(name), "--out", RESULT
-
-
-def fastmob(name: str) -> tuple:
-    return *peer("fastmob"), prepared(name), WORK / "fastmob.parquet"
 
 
 @cache
@@ -111,9 +113,13 @@ def mat(repeats: int) -> list[Line]:
 
 def against_fastmob(work: str, name: str, most_memory: float | None = None) -> Callable[[int], list[Line]]:
     def row(repeats: int) -> list[Line]:
-        ours, theirs = cost(etl(name), repeats), cost(fastmob(name), repeats)
-        lines = [faster(f"{work}, {_rows(name) / 1e6:.0f} million rows", ours, theirs, "fastmob", 2)]
-        return [*lines, memory(ours, theirs, "fastmob", most_memory)] if most_memory else lines
+        ours, lines = cost(etl(name), repeats), []
+        for script, label in (("fastmob", "fastmob, Polars"), ("fastmob_pandas", "fastmob, pandas")):
+            theirs = cost((*peer(script), prepared(name), WORK / "fastmob.parquet"), repeats)
+            lines.append(faster(f"{work}, {_rows(name) / 1e6:.0f} million rows", ours, theirs, label, 2))
+            if most_memory:
+                lines.append(memory(ours, theirs, label, most_memory))
+        return lines
 
     return row
 
@@ -138,6 +144,23 @@ def scaling(repeats: int) -> list[Line]:
             (work, costs[0], f"a tenth: {costs[1]}", shown, "11× for 10×", _verdict(time <= 1.1 * rows))
         )
     return lines
+
+
+def capped(repeats: int) -> list[Line]:
+    """A CSV file in order of time, twice the size of a limit that the system enforces on the whole process."""
+    path = prepared("by-time.csv")
+    limit = path.stat().st_size // 2
+    ours = run(["bash", "-c", f'ulimit -d {limit // 1024} && exec "$@"', "-", *etl("by-time.csv")])
+    figures = f"{ours.seconds:.1f} s, {ours.megabytes:,.0f} MB", f"cap: {limit / 2**20:,.0f} MB"
+    return [
+        (
+            f"{2 * limit / 2**20:,.0f} MB of CSV, by time",
+            *figures,
+            "finished",
+            "finishes",
+            _verdict(ours.megabytes * 2**20 < limit),
+        )
+    ]
 
 
 def start(repeats: int) -> list[Line]:
@@ -172,6 +195,7 @@ ROWS = {
     "calls": against_fastmob("Calls: 100,000 people", "calls.parquet"),
     "stops": stops,
     "scaling": scaling,
+    "capped": capped,
     "start": start,
 }
 
@@ -187,7 +211,7 @@ def main() -> None:
     if set(chosen) - set(names) or options.repeats < 1:
         parser.error(f"choose rows from {', '.join(names)}, and at least one repeat")
     if options.prepare:
-        for name in (*SIMULATED, "padded.mat"):
+        for name in (*SIMULATED, "padded.mat", "by-time.csv"):
             prepared(name)
         return
 
