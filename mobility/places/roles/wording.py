@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mobility.arrays import DAY, HOUR
 from mobility.kinds import Kind
+from mobility.places.roles.calendar import DAY_STARTS_AT
 from mobility.places.roles.model import HOME
 from mobility.places.roles.rhythm import DARK_HOURS, Rhythms
 
@@ -12,11 +14,16 @@ MOSTLY = 0.7
 
 def evidence(labelled: pd.DataFrame) -> pd.Series:
     """The counts are of the period in which each place was in use."""
+    labelled = _by_dates(labelled)
     is_home = labelled["role"].to_numpy() == HOME
     words = np.empty(len(labelled), object)
     for rows, write, names in (
         (is_home, _home, ("nights", "nights_seen", "bedside_days")),
-        (~is_home, _work, ("weekend_days", "weekend_days_seen", "in_office_hours", "in_night_hours")),
+        (
+            ~is_home,
+            _work,
+            ("dates", "weekend_days", "weekend_days_seen", "in_office_hours", "in_night_hours"),
+        ),
     ):
         columns = (
             labelled[name].to_numpy()[rows].tolist()
@@ -24,6 +31,20 @@ def evidence(labelled: pd.DataFrame) -> pd.Series:
         )
         words[rows] = list(map(write, *columns))
     return pd.Series(words, labelled.index, "str")
+
+
+def _by_dates(labelled: pd.DataFrame) -> pd.DataFrame:
+    """The model counts a period's first small hours as a day, on the date before. A reader would not."""
+    first_date, clock = np.divmod(labelled["start"].to_numpy(np.int64), DAY)
+    extra = (clock < DAY_STARTS_AT * HOUR) & (labelled["days"].to_numpy() > 1)
+    extra_weekend = extra & ~np.is_busday((first_date - 1).astype("datetime64[D]"))
+    counts = {name: labelled[name] - extra for name in ("days", "period_days")}
+    counts |= {name: labelled[name] - extra_weekend for name in ("weekend_days", "weekend_days_seen")}
+    return labelled.assign(
+        **counts,
+        bedside_days=np.minimum(labelled["bedside_days"], counts["days"]),
+        dates=(labelled["end"].to_numpy(np.int64) - 1) // DAY - first_date + 1,
+    )
 
 
 def _home(days: int, days_seen: int, share: float, nights: int, nights_seen: int, bedside_days: int) -> str:
@@ -35,15 +56,22 @@ def _home(days: int, days_seen: int, share: float, nights: int, nights_seen: int
 
 
 def _work(
-    days: int, days_seen: int, share: float, weekend: int, weekend_seen: int, by_day: float, by_night: float
+    days: int,
+    days_seen: int,
+    share: float,
+    dates: int,
+    weekend: int,
+    weekend_seen: int,
+    by_day: float,
+    by_night: float,
 ) -> str:
     when = ""
     if max(by_day, by_night) > MOSTLY:
         when = ", mostly between 09:00 and 17:00" if by_day > by_night else ", mostly at night"
     weekends = f" and {weekend} of {weekend_seen} weekend days" if weekend_seen else ""
     return (
-        f"Here on {days - weekend} of {days_seen - weekend_seen} observed weekdays{weekends}{when}; "
-        f"{share:.0%} of observed time."
+        f"In use over {dates} days: here on {days - weekend} of {days_seen - weekend_seen} observed weekdays"
+        f"{weekends}{when}; {share:.0%} of observed time."
     )
 
 

@@ -139,10 +139,15 @@ def test_evidence_counts_the_observed_days_of_each_place_s_own_period():
         "Here on 41 of 41 observed nights and 42 of 42 days; 75% of observed time."
     )
     assert places.loc["work", "evidence"] == (
-        "Here on 50 of 50 observed weekdays and 0 of 18 weekend days, mostly between 09:00 and 17:00; "
-        "25% of observed time."
+        "In use over 68 days: here on 50 of 50 observed weekdays and 0 of 18 weekend days, "
+        "mostly between 09:00 and 17:00; 25% of observed time."
     )
     assert places.loc["gym", ["evidence", "role_from", "role_until"]].isna().all()
+
+
+def test_evidence_counts_no_more_days_than_the_trace_has_dates():
+    evidence = judge(Life(28).working())[0].loc["home", "evidence"]
+    assert evidence.startswith("Here on 28 of 28 observed nights and 28 of 28 days;")
 
 
 def test_evidence_says_when_nights_were_unobserved_or_worked():
