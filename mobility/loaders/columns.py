@@ -8,23 +8,34 @@ import pyarrow as pa
 
 from mobility.errors import MobilityError
 from mobility.loaders.files import NotATraceError
-from mobility.loaders.locations import is_pair
+from mobility.loaders.locations import is_pair, to_positions
 from mobility.loaders.names import OWN_NAME, ROLES, fits, words
-from mobility.loaders.times import CLOCK, DAY, TimeStyle, join_date_and_clock, to_times
+from mobility.loaders.overlap import to_spots
+from mobility.loaders.table import by_role
+from mobility.loaders.times import CLOCK, DAY, HOUR_ONLY, TimeStyle, join_date_and_clock, to_times
 from mobility.loaders.values import decoded, is_missing, matches, to_numbers, to_text
 
 _ANY_ORDER = TimeStyle(day_first=True), TimeStyle(day_first=False)
 _CLOCK_ONLY = rf"^(\S*(1899|1900|1904)\S*[T ])?{CLOCK}"  # spreadsheets put their day zero in front
 _TIME_OF_DAY = r":|\d{9}|(\D\d{3}){3}|^\d+[.,]\d*[1-9]$|[ T]\d\d?[.h-]\d\d([.-]\d\d)?$|T\d{4}"
 _VAGUE_PLACES = {("location",), ("loc",), ("place",), ("site",), ("station",)}
+_HOUR_NAMES = {"hour", "hr", "hourofday", "hora", "heure", "stunde"}
+_VAGUE_PEOPLE = ("pid", "who", "sim", "id", "name")
+_SPOTS_OF_A_PLACE = 4  # a mast has three cells, and a building may straddle four squares
+_SIM_SLOT = r"(?i)^(sim|slot)?[ _]?[012]$"
+DATE_ORDER, DAY_FIRST = "date_order", {"day-first": True, "month-first": False}
 
 Roles = dict[str, str]
 
 
 def check_roles(columns: Mapping[str, str | None]) -> dict[str, str]:
     """The user's own choices. An empty name says that no column has the role."""
-    chosen = {role.strip().lower(): str(name or "").strip() for role, name in columns.items()}
-    if unknown := [role for role in chosen if role not in ROLES]:
+    if not isinstance(columns, Mapping):
+        raise MobilityError(f"columns maps roles to names, such as {{'user_id': 'imsi'}}, not {columns!r}.")
+    chosen = {str(role).strip().lower(): str(name or "").strip() for role, name in columns.items()}
+    if DATE_ORDER in chosen and chosen[DATE_ORDER] not in DAY_FIRST:
+        raise MobilityError(f"{DATE_ORDER} is {' or '.join(DAY_FIRST)}, not {chosen[DATE_ORDER]!r}.")
+    if unknown := [role for role in chosen if role not in (*ROLES, DATE_ORDER)]:
         raise MobilityError(f"{unknown[0]!r} is not a role for --column. The roles are: {', '.join(ROLES)}.")
     return chosen
 
@@ -79,11 +90,19 @@ class _Matcher:
         timed = [name for name in free if _time_kind(self.values(name)[:100]) == "moment"]
         return [name for name in timed if matches(to_text(self.values(name)[:100]), ":").any()]
 
+    def holds_hours(self, name: str) -> bool:
+        """Small numbers under any other name could as well count half hours or days."""
+        is_named = "".join(words(name)) in _HOUR_NAMES or name == self.chosen.get("time")
+        return is_named and bool(matches(to_text(self.values(name)), HOUR_ONLY).all())
+
     def settle_times(self) -> None:
         if not self.roles.keys() & {"time", "start"}:
             self.settle(*next((choice for choice in self.time_choices() if choice[1]), ("time", [])))
         first = self.roles.get("start", self.roles.get("time"))
-        kind = "clock" if first and _time_kind(self.values(first)) == "clock" else "moment"
+        in_hours = first is not None and self.holds_hours(first)
+        kind = "clock" if in_hours or (first and _time_kind(self.values(first)) == "clock") else "moment"
+        if in_hours and "time" in self.roles:
+            self.settle("minute")
         self.settle("end", self.holding(kind, "end"))
         if kind == "clock":
             self.settle("date")
@@ -101,6 +120,7 @@ class _Matcher:
         yield "start", self.holding("clock", "start")
         yield "time", self.holding("clock", "time")
         yield "time", self.written_as_times()
+        yield "time", list(filter(self.holds_hours, self.sample.column_names))
         # These will be refused, with the reason.
         yield "time", (self.candidates("time") or self.candidates("date"))[:1]
         yield "start", self.candidates("start")[:1]
@@ -136,13 +156,31 @@ class _Matcher:
 
     def settle_person(self, one_file: pa.Table) -> None:
         self.settle("user_id")
-        name = same_name("id", self.sample.column_names)
-        time = self.roles.get("start", self.roles.get("time"))
-        if "user_id" in self.roles | dict(self.chosen) or not name or not time or name in self.roles.values():
-            return
+        if "user_id" not in self.roles | dict(self.chosen):
+            free = [name for name in self.sample.column_names if name not in self.roles.values()]
+            vague = filter(None, (same_name(name, free) for name in _VAGUE_PEOPLE))
+            self.settle("user_id", [name for name in vague if self.names_people(name, one_file)][:1])
+
+    def names_people(self, name: str, rows: pa.Table) -> bool:
+        def distinct_with(*roles: str) -> int:
+            return _distinct(rows, name, *(self.roles[role] for role in roles if role in self.roles))
+
+        if words(name) == ("sim",) and matches(to_text(self.values(name)), _SIM_SLOT).all():
+            return False
+        if words(name) == ("name",) and not self.gets_about(name, rows):  # it is the name of a place
+            return False
         # The id of a row, unlike that of a person, never comes back at another time.
-        if _distinct(one_file, name, time) > 1.02 * _distinct(one_file, name):
-            self.roles["user_id"] = name
+        return distinct_with("start", "time", "date") > 1.02 * distinct_with()
+
+    def gets_about(self, name: str, rows: pa.Table) -> bool:
+        """Whether a column's values are each seen in more spots than one place has."""
+        columns = by_role(rows, self.roles)
+        if found := to_positions(columns):
+            spots = to_spots(*found[:2])
+        else:
+            spots = columns.get("location_id", columns.get("cell", pa.nulls(len(rows))))
+        seen = pa.table({"name": rows[name], "spot": spots})
+        return _distinct(seen, "name", "spot") > _SPOTS_OF_A_PLACE * _distinct(seen, "name")
 
     def missing(self, what: str, option: str) -> NotATraceError:
         names = self.sample.column_names

@@ -19,6 +19,13 @@ MB = 2**20
 FREE_INFLATION = 128 * MB
 MAX_INFLATION_RATIO = 200  # real traces inflate 5 to 50 times
 MAX_NESTING = 32
+ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_32",
+    "cp1252",
+]  # tables have too few words to tell more apart
 
 
 class NotATraceError(MobilityError):
@@ -93,13 +100,30 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 
 def find_encoding(path: Path) -> str:
-    """A Unicode encoding, or else Western Windows: tables hold too few words to tell code pages apart."""
+    # A table is no prose, so the library judges only its opening as language, and the rest by what decodes.
+    best = from_bytes(
+        _sample(path),
+        cp_isolation=ENCODINGS,
+        steps=1,
+        chunk_size=16,
+        threshold=10,
+        preemptive_behaviour=False,
+    ).best()
+    if best is None:
+        raise NotATraceError(f"{path.name} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252.")
+    return best.encoding.replace("utf_8", "utf_8_sig")
+
+
+def _sample(path: Path) -> bytes:
+    """The first megabyte and the first that is not ASCII, without half a letter at the end."""
     with open_bytes(path) as stream:
-        sample = stream.read(MB + 1)
-    between_letters = next((n for n in range(MB, 0, -4) if not b"\x80" <= sample[n : n + 1] < b"\xc0"), 0)
-    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_32"] if b"\0" in sample else ["utf_8"]
-    best = from_bytes(sample[:between_letters], cp_isolation=encodings, threshold=1).best()
-    return best.encoding.replace("utf_8", "utf_8_sig") if best else "cp1252"
+        first = block = stream.read(MB)
+        while block and block.isascii():
+            block = stream.read(MB)
+        sample = (b"" if block is first else first) + block
+        after = sample + stream.read(1)
+    ends = (end for end in range(len(sample), 0, -4) if not b"\x80" <= after[end : end + 1] < b"\xc0")
+    return sample[: next(ends, 0)]
 
 
 @contextmanager

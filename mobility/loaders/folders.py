@@ -56,6 +56,12 @@ def find_files(inputs: Sequence[object], *, skip: str | os.PathLike[str] | None 
     return found
 
 
+def input_paths(inputs: Sequence[object], towers: object) -> Iterator[Path]:
+    """Every file on disk that a run reads."""
+    files = find_files(inputs if towers is None else [*inputs, towers])
+    yield from (file.path for file in files if file.frame is None)
+
+
 def _files_in(path: Path, given: object) -> list[File]:
     if not path.exists():
         raise MobilityError(f"{given} does not exist.")

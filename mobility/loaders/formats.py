@@ -62,11 +62,16 @@ def open_file(path: Path) -> Sequence[Table | Study]:
 
 
 def open_table(source: str | os.PathLike[str] | pd.DataFrame) -> Table:
-    """The one table in a file: of a workbook, the first sheet."""
+    """The one table in a file: of a workbook, the first sheet; of a Parquet folder, all the parts."""
     if isinstance(source, pd.DataFrame):
         return FrameTable(Path("The DataFrame"), source)
+    path = Path(source).expanduser().absolute()
     with reading(source):
-        content = open_file(Path(source).expanduser().absolute())[0]
+        if path.is_dir() and extension(path) in _PARQUET:
+            return FrameTable(path, pd.read_parquet(path))
+        if path.is_dir():
+            raise MobilityError(f"{source} is a folder. Name one table in it.")
+        content = open_file(path)[0]
     if not isinstance(content, Table):
         raise MobilityError(f"{source} is a Reality Mining study, where a plain table was expected.")
     return content

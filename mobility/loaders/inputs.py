@@ -12,14 +12,14 @@ import pandas as pd
 import pyarrow as pa
 
 from mobility.errors import MobilityError
-from mobility.loaders.columns import check_roles, same_name
+from mobility.loaders.columns import DATE_ORDER, check_roles, same_name
 from mobility.loaders.files import MB, NotATraceError, reading
 from mobility.loaders.folders import File, find_files, name_people
 from mobility.loaders.formats import open_file, open_table
 from mobility.loaders.layout import Layout, find_shared_ids, settle_layouts
 from mobility.loaders.locations import to_locations
 from mobility.loaders.reality_mining import Study
-from mobility.loaders.source import Remarks, TableSource, Trace
+from mobility.loaders.source import Remarks, TableSource, Trace, check_unused_columns
 from mobility.loaders.table import SAMPLE_ROWS, FrameTable, Table
 from mobility.loaders.towers import Towers, load_towers
 from mobility.rows import Inputs, Source
@@ -66,6 +66,9 @@ def open_inputs(
         del found.strays[antennas[0]]
     remarks = _account_for_strays(files, found)
     studies, traces = _name_people(found, chosen)
+    unnamed = sorted((trace for trace in traces if trace.may_be_several), key=lambda trace: trace.table.size)
+    for largest in {tuple(trace.layout.columns): trace for trace in unnamed}.values():
+        check_unused_columns(largest)
     positions = None if towers is None else _open_towers(towers, traces, remarks, dotted=bool(studies))
     sources: list[Source] = [replace(study, towers=positions) for study in studies]
     sources += [TableSource(group, positions) for group in _share_out(traces)]
@@ -129,7 +132,7 @@ def _holds_answers(head: pa.Table) -> bool:
 
 def _check_chosen(chosen: Mapping[str, str], names: list[str]) -> None:
     for role, name in chosen.items():
-        if name and not same_name(name, names):
+        if name and role != DATE_ORDER and not same_name(name, names):
             listed = ", ".join(map(repr, names)) or "fixed by the format"
             raise MobilityError(f"There is no column {name!r} to use as {role}. The columns are {listed}.")
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobility.errors import MobilityError
-from mobility.loaders.columns import Roles, check_times, match_trace
+from mobility.loaders.columns import DATE_ORDER, DAY_FIRST, Roles, check_times, match_trace
 from mobility.loaders.files import reading
 from mobility.loaders.locations import is_dotted, to_locations, to_positions
 from mobility.loaders.names import words
 from mobility.loaders.table import SAMPLE_ROWS, Table, by_role
 from mobility.loaders.times import DAY_OR_MONTH_FIRST, OTHER_OFFSET, ZERO_OFFSET, TimeStyle
-from mobility.loaders.values import decoded, flags, is_text, matches, to_numbers
+from mobility.loaders.values import decoded, flags, is_text, matches, to_numbers, to_text
 
 _TIME_ROLES = ("time", "start", "end", "date", "end_date")
 
@@ -40,6 +40,9 @@ class Layout:
             if self.says(role, "e7"):
                 degrees = to_numbers(columns[role])
                 columns[role] = pa.array(np.where(degrees >= 2**31, degrees - 2**32, degrees) / 1e7)
+        if "minute" in columns:
+            minutes = pc.utf8_lpad(to_text(columns["minute"]), 2, "0")
+            columns["time"] = pc.binary_join_element_wise(to_text(columns["time"]), minutes, ":")
         return columns
 
 
@@ -62,7 +65,13 @@ def settle_layouts(
     zeros = [True] * len(tables)
     if dated := [n for n in written if _any(sample[n], DAY_OR_MONTH_FIRST)]:
         orders = [_day_comes_first(table, dated) for table in tables]
-        if len(verdicts := set(orders) - {None}) == 1:  # one day's file cannot tell, but its neighbours can
+        verdicts = set(orders) - {None}
+        if stated := chosen.get(DATE_ORDER):
+            verdicts.add(DAY_FIRST[stated])
+            if len(verdicts) > 1:
+                table = tables[orders.index(not DAY_FIRST[stated])]
+                raise MobilityError(f"{table.name} has dates that cannot be {stated}.")
+        if len(verdicts) == 1:  # one day's file cannot tell, but its neighbours can
             orders = [*verdicts] * len(tables)
     if zoned := [n for n in written if _any(sample[n], ZERO_OFFSET)]:
         zeros = [not any(_any(text, OTHER_OFFSET) for text in _scan(table, zoned)) for table in tables]

@@ -15,6 +15,7 @@ _NAMES = {
     "epoch unix timestampms when datum zeit zeitstempel fecha fechahora horodatage hora heure uhrzeit",
     "date": "date | day datum fecha startdate",
     "end_date": "| enddate",
+    "minute": "| minute min",
     "start": "starttime startedat | start begin arrival arrivaltime arrived starttimestamp "
     "startdatetime startdate startts begintime entrytime",
     "end": "endtime finishedat | end finish until departure departuretime departed endedat endtimestamp "
@@ -36,6 +37,7 @@ ROLES = tuple(_NAMES)
 ENDING, USUAL_NAME, OWN_NAME = 1, 2, 3  # how well a name fits a role
 _TELLING = {role: set(names.partition("|")[0].split()) for role, names in _NAMES.items()}
 _USUAL = {role: set(names.replace("|", " ").split()) for role, names in _NAMES.items()}
+_LESSER_USER_IDS = {"aparty", "anumber", "memberid", "ifa", "idfa", "adid", "employee", "employeeid"}
 _QUALIFIERS = {"utc", "gmt", "local", "deg", "degrees", "dd", "wgs84", "ms", "s", "hash", "hashed", "iso"}
 _SOMEBODY_ELSE = {"other", "called", "callee", "contact", "correspondent", "recipient", "home", "work"}
 
@@ -58,6 +60,8 @@ def fits(name: str) -> dict[str, int]:
     }
     if usual or _SOMEBODY_ELSE.intersection(core):
         return usual
+    if "".join(core) in _LESSER_USER_IDS:
+        return {"user_id": ENDING}
     for start in range(1, len(core)):  # the longest ending wins: `call_end_time` is an end
         if found := {role: ENDING for role, names in _TELLING.items() if "".join(core[start:]) in names}:
             return found

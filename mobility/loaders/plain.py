@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +13,9 @@ import pyarrow.compute as pc
 
 from mobility.errors import MobilityError
 from mobility.loaders.files import reading
-from mobility.loaders.formats import open_table
+from mobility.loaders.formats import open_file, open_table
 from mobility.loaders.names import OWN_NAME, fits
-from mobility.loaders.table import SAMPLE_ROWS
+from mobility.loaders.table import SAMPLE_ROWS, Table
 from mobility.loaders.values import blank, flags, is_missing, is_text, matches, to_numbers, to_text
 
 _LIKE_AN_ID = r"^\s*([-+]?0\d|\d{16})"  # digits that a number would lose
@@ -66,6 +68,15 @@ def read_table(path: str | os.PathLike[str], *, text: bool | Collection[str] = F
             else:
                 columns[name] = column.to_pandas()
     return pd.DataFrame(columns, copy=False)
+
+
+def column_names(path: Path) -> list[str]:
+    """The columns of a file that holds one table and no more. Any other file has none."""
+    with suppress(MobilityError), reading(path):
+        first, *others = open_file(path)
+        if isinstance(first, Table) and not others:
+            return first.head(1).column_names
+    return []
 
 
 def _names_an_id(name: str) -> bool:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from mobility.errors import MobilityError
 from mobility.loaders.files import NotATraceError, check_inflation
 from mobility.loaders.header import SEARCHED_ROWS, find_header
 from mobility.loaders.table import Batch, WholeTable
@@ -43,12 +44,16 @@ def open_sheets(path: Path) -> list[SheetTable]:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_inflation(path, sum(member.file_size for member in archive.infolist()))
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-        shown = [
-            SheetTable(path, sheet.name)
-            for sheet in workbook.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        ]
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            sheets = workbook.sheets_metadata
+    except CalamineError as error:
+        raise MobilityError(f"{path.name} begins like a workbook, but is none: {error}") from error
+    shown = [
+        SheetTable(path, sheet.name)
+        for sheet in sheets
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
     if tables := [table for table in shown if table.head(0).num_columns]:
         return tables
     raise NotATraceError(f"{path.name} is empty.")

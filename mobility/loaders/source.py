@@ -1,5 +1,6 @@
 """Reading tables into chunks. Small files are converted together, so thousands of them cost little."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,13 +12,15 @@ from mobility.errors import MobilityError
 from mobility.loaders.convert import Converted, convert
 from mobility.loaders.files import reading
 from mobility.loaders.layout import Layout
-from mobility.loaders.overlap import find_crowd
+from mobility.loaders.overlap import find_crowd, find_person_column
 from mobility.loaders.table import Batch, Table, remark
 from mobility.loaders.towers import Towers
 from mobility.rows import ROW_SCHEMA, Chunk
 
 CHUNK_ROWS = 300_000
+EXAMINED_ROWS = 50_000
 BROKEN = "line cut off or malformed"
+_IF_ONE = "If it really is one person, say --column user_id= with no name."
 _NO_ROWS = ROW_SCHEMA.empty_table().select(["user_id", "time"])
 
 
@@ -66,19 +69,7 @@ class TableSource:
 
     def _convert(self, pieces: Sequence[Piece]) -> Chunk:
         first = pieces[0][0]
-        lengths = [len(batch.values) for _, batch in pieces]
-        with reading(first.table.name):
-            columns = first.layout.select(pa.concat_tables(batch.values for _, batch in pieces))
-            if first.person is not None:
-                owners = np.repeat(np.arange(len(pieces), dtype=np.int32), lengths)
-                columns["user_id"] = pa.DictionaryArray.from_arrays(
-                    owners, [trace.person for trace, _ in pieces]
-                )
-            try:
-                converted = convert(columns, first.layout, self.towers)
-            except MobilityError as error:
-                raise MobilityError(f"{first.table.name}: {error}") from None
-        chunk = _account(converted, pieces)
+        chunk = _account(_converted(pieces, self.towers), pieces)
         if first.may_be_several:
             _refuse_crowd(chunk.rows, first.table)
         return chunk
@@ -92,6 +83,20 @@ class Remarks:
 
     def chunks(self) -> Iterator[Chunk]:
         yield Chunk(_NO_ROWS, remarks=self.remarks)
+
+
+def _converted(pieces: Sequence[Piece], towers: Towers | None) -> Converted:
+    first = pieces[0][0]
+    lengths = [len(batch.values) for _, batch in pieces]
+    with reading(first.table.name):
+        columns = first.layout.select(pa.concat_tables(batch.values for _, batch in pieces))
+        if first.person is not None:
+            owners = np.repeat(np.arange(len(pieces), dtype=np.int32), lengths)
+            columns["user_id"] = pa.DictionaryArray.from_arrays(owners, [trace.person for trace, _ in pieces])
+        try:
+            return convert(columns, first.layout, towers)
+        except MobilityError as error:
+            raise MobilityError(f"{first.table.name}: {error}") from None
 
 
 def _account(converted: Converted, pieces: Sequence[Piece]) -> Chunk:
@@ -141,6 +146,23 @@ def _refuse_crowd(rows: pa.Table, table: Table) -> None:
         raise MobilityError(
             f"No column was recognised as the person, so {crowd[0]!r} was read as one person, who is then "
             f"often in distant places at once, as at {crowd[1]}. Name the user column with --column "
-            f"user_id=NAME; the columns are {', '.join(map(repr, table.head(1).column_names))}. "
-            "If it really is one person, say --column user_id= with no name."
+            f"user_id=NAME; the columns are {', '.join(map(repr, table.head(1).column_names))}. {_IF_ONE}"
+        )
+
+
+def check_unused_columns(trace: Trace) -> None:
+    """Refuse a table that is taken for one person while a column of it tells several apart."""
+    with reading(trace.table.name):
+        head = trace.table.head(EXAMINED_ROWS)
+        unused = head.drop_columns(trace.layout.columns)
+        if not (unused.num_columns and len(head)):
+            return
+        converted = _converted([(trace, Batch(head, range(len(head))))], None)
+        kept = ~np.any([*converted.rejected.values()], axis=0)
+        name = kept.any() and find_person_column(converted.table().filter(kept), unused.filter(kept))
+    if name:
+        raise MobilityError(
+            f"No column was recognised as the person, but {name!r} splits {trace.table.name} into traces at "
+            f"different places on the same days. If they are people, say --column "
+            f"{shlex.quote(f'user_id={name}')}. {_IF_ONE}"
         )

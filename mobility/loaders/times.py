@@ -27,6 +27,7 @@ CLOCK = (
     r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,:]\d+)?)?"
     r"[\s\x{202f}\x{a0}]*(?:(?P<half>[AaPp])\.? ?[Mm]\b\.?)?"
 )
+HOUR_ONLY = r"^([01]?\d|2[0-4])(?:\.0)?$"
 _DATE_CLOCK_ZONE = (
     rf"^(?P<date>\d{{4}}:\d\d:\d\d|.*?)(?:T|[\s,_:]+|^){CLOCK}"
     r"\s*(?P<zone>(?:[^\s\d].*?)??)(?:\s*\b(?P<year>(?:19|20)\d\d))?$"  # C writes the year last
@@ -85,6 +86,7 @@ def join_date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     """One text column from two. Either may carry a meaningless other half, as spreadsheets write them."""
     day = pc.replace_substring_regex(to_text(dates), r"[T ]+\d{1,2}:\d\d.*", "")
     clock = pc.replace_substring_regex(to_text(clocks), r"^\d+[-/.]\d+[-/.]\d+[T ]+", "")
+    clock = pc.replace_substring_regex(clock, HOUR_ONLY, r"\1:00")
     return pc.binary_join_element_wise(day, blank(clock, flags(pc.equal(clock, ""))), " ")
 
 
@@ -138,6 +140,7 @@ def _from_timestamps(values: pa.Array) -> Times:
 
 def _from_numbers(numbers: np.ndarray, style: TimeStyle) -> Times:
     """The ranges of the usual epochs and units do not overlap, so each number's size tells which it is."""
+    numbers = _with_minutes(numbers)
     seconds, is_utc = np.full(len(numbers), np.nan), np.zeros(len(numbers), bool)
     for per_second in PER_SECOND.values():
         unix = (numbers >= 3e8 * per_second) & (numbers < 5e9 * per_second)
@@ -152,6 +155,25 @@ def _from_numbers(numbers: np.ndarray, style: TimeStyle) -> Times:
         written = _from_words(pa.array(numbers[digits].astype(np.int64)).cast(pa.string()), style)
         seconds[digits] = np.where(written.valid, written.seconds, np.nan)
     return _checked(seconds, is_utc=is_utc)
+
+
+def _with_minutes(numbers: np.ndarray) -> np.ndarray:
+    """Ten digits may spell a date. Under a quarter of Unix times do so by chance, so the column tells."""
+    some = numbers[:: len(numbers) // 1000 + 1]
+    some = np.unique(some[(some >= 1e8) & (some < 1e10)])
+
+    def spell_hours(digits: np.ndarray) -> np.ndarray:
+        month, day, hour = (digits // unit % 100 for unit in (10_000, 100, 1))
+        return (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (hour <= 24)
+
+    if (spell_hours(some) & (some >= 1.97e9) & (some < 2.1e9)).sum() > len(some) / 2:  # 2024030108
+        return np.where(numbers < 1e10, numbers * 100, numbers)
+    if len(some) >= 20 and np.ptp(some) > 10_000 and (spell_hours(some // 100) & (some % 100 < 60)).all():
+        raise MobilityError(
+            f"Times such as {some[0]:010.0f} look like dates with a year of two digits, whose order "
+            "cannot be told. Write them as 2024-01-31 08:30."
+        )
+    return numbers
 
 
 def _from_iso(text: pa.Array, style: TimeStyle) -> Times | None:
@@ -248,7 +270,7 @@ def _midnight(text: str, day_first: bool | None) -> float:
             if day_first is None and day != month and max(day, month) <= 12 and year != 1899:
                 raise MobilityError(
                     f"The date {text!r} could be day first or month first, and nothing in its column "
-                    "settles which. Write the dates as 2024-01-31."
+                    "settles which. Say --column date_order=day-first or --column date_order=month-first."
                 )
             if day_first is False or (day_first is None and month > 12):
                 day, month = month, day

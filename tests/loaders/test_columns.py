@@ -94,3 +94,34 @@ def test_coordinates_in_one_column(load):
 def test_a_time_index_is_the_time(load):
     trace = pd.DataFrame({"tower": ["a", "b"]}, index=pd.to_datetime(TIMES))
     assert load(trace).rows["time"] == ["2024-03-01 08:00:00", "2024-03-01 09:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ({"time": [2004100400, 2004100423]}, ["2004-10-04 00:00:00", "2004-10-04 23:00:00"]),
+        ({"time": ["2004100400", "2004100423"]}, ["2004-10-04 00:00:00", "2004-10-04 23:00:00"]),
+        ({"time": [2004100400, 2004104000]}, ["2033-07-04 14:33:20", "2033-07-04 15:33:20"]),
+        ({"date": "2004-10-04", "hour": [0, 23]}, ["2004-10-04 00:00:00", "2004-10-04 23:00:00"]),
+        (
+            {"date": 20041004, "Hour": [8, 9], "minute": [5, 30]},
+            ["2004-10-04 08:05:00", "2004-10-04 09:30:00"],
+        ),
+    ],
+)
+def test_times_to_the_hour(load, written, expected):
+    assert load(pd.DataFrame(written).assign(tower="a")).rows["time"] == expected
+
+
+def test_ten_digits_with_a_short_year_are_not_taken_for_unix_time(load):
+    times = pd.date_range("2024-03-01", periods=48, freq="h").strftime("%y%m%d%H%M")
+    with pytest.raises(MobilityError, match="year of two digits"):
+        load(pd.DataFrame({"time": times, "tower": "a"}))
+
+
+def test_the_order_of_day_and_month_can_be_stated_but_not_against_the_dates(load):
+    trace = pd.DataFrame({"time": ["01/02/2024 08:00"], "tower": "a"})
+    assert load(trace, columns={"date_order": "day-first"}).rows["time"] == ["2024-02-01 08:00:00"]
+    assert load(trace, columns={"date_order": "month-first"}).rows["time"] == ["2024-01-02 08:00:00"]
+    with pytest.raises(MobilityError, match="cannot be month-first"):
+        load(trace.assign(time="13/02/2024 08:00"), columns={"date_order": "month-first"})

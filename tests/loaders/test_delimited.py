@@ -8,6 +8,7 @@ import pytest
 
 from mobility.errors import MobilityError
 from mobility.loaders import delimited
+from mobility.loaders.files import MB, find_encoding
 
 CLEAN = """user_id,time,location_id,lat,lon
 007,2024-03-01 08:00:00,5188.48010,42.36,-71.09
@@ -155,3 +156,16 @@ def test_each_student_is_named_by_the_file(load, shared_data):
     loaded = load(shared_data / "real-files" / "studentlife")
     assert set(loaded.rows["user_id"]) == {"gps_u00", "gps_u01", "gps_u02", "gps_u08"}
     assert (loaded.rejected, loaded.local()["utc_offset"][0]) == ({}, -4 * 3600)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("start", [MB - 1, 2 * MB - 1, 2 * MB + 50])
+def test_a_first_accent_that_comes_late_or_astride_the_sample_s_end(write, encoding, start):
+    text = ("user,time\n" * MB)[:start] + "éé, José\n"
+    path = write(text, encoding=encoding)
+    assert path.read_text(find_encoding(path)) == text
+
+
+def test_bytes_in_no_known_encoding_are_refused(load, write):
+    with pytest.raises(MobilityError, match="is not text in UTF-8"):
+        load(write(b"user,time\n\x81\x8d\n"))

@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import mobility
 from mobility.errors import MobilityError
 from mobility.loaders import parquet
 
@@ -94,15 +95,15 @@ def walk(lat, seed, minutes=10):
     """A day of fixes around one spot, at uneven times."""
     random = np.random.default_rng(seed)
     times = pd.Timestamp("2024-03-01") + pd.to_timedelta(random.uniform(0, 144 * minutes, 144), "min")
-    return pd.DataFrame({"who": seed, "time": times, "lat": random.normal(lat, 2e-4, 144), "lon": -71.0})
+    return pd.DataFrame({"code": seed, "time": times, "lat": random.normal(lat, 2e-4, 144), "lon": -71.0})
 
 
 @pytest.mark.parametrize("other_lat", [42.05, 48.0])
 def test_one_person_in_distant_places_at_once_means_a_missed_column(load, other_lat):
     pair = pd.concat([walk(42.0, 1), walk(other_lat, 2)])
-    with pytest.raises(MobilityError, match=r"distant places at once.*--column user_id=NAME.*'who'"):
+    with pytest.raises(MobilityError, match=r"distant places at once.*--column user_id=NAME.*'code'"):
         load(pair)
-    assert set(load(pair, columns={"user_id": "who"}).rows["user_id"]) == {"1", "2"}
+    assert set(load(pair, columns={"user_id": "code"}).rows["user_id"]) == {"1", "2"}
     assert set(load(pair, columns={"user_id": ""}).rows["user_id"]) == {"DataFrame"}
 
 
@@ -123,3 +124,39 @@ def test_wild_fixes_and_flights_are_one_person(load):
     wild.loc[::12, "lat"] = 10.0
     flight["lat"] += (flight["time"] - flight["time"].min()).dt.total_seconds() * 250 / 111_000
     assert len(load(wild).table) == len(load(flight).table) == 144
+
+
+@pytest.fixture(scope="module")
+def calls():
+    return mobility.simulate(people=10, days=28, seed=1, kind="calls", lives=["office"]).records
+
+
+@pytest.mark.parametrize("people", [2, 4, 10])
+@pytest.mark.parametrize("without", [[], ["lat", "lon"]])
+def test_a_column_that_splits_sparse_calls_into_lives_is_a_missed_person(load, calls, people, without):
+    some = calls[calls.user_id.isin(calls.user_id.unique()[:people])].drop(columns=without)
+    with pytest.raises(MobilityError, match="--column user_id=code"):
+        load(some.rename(columns={"user_id": "code"}))
+
+
+def test_labels_of_one_person_s_places_and_networks_are_not_people(load, calls):
+    for _, one in calls.groupby("user_id", observed=True):
+        either_side_of_home = one.assign(side=one.lat >= one.lat.median()).drop(columns="user_id")
+        assert len(load(either_side_of_home).table) == len(one)
+        newer = np.arange(len(one)) % 2 == 0
+        labelled = one.assign(mode=np.where(newer, "4G", "2G"))
+        labelled["location_id"] = one.location_id.astype(str) + labelled["mode"]
+        assert len(load(labelled.drop(columns=["user_id", "lat", "lon"])).table) == len(one)
+
+
+@pytest.mark.parametrize(
+    "name", ["pid", "sim", "a_party", "A_Number", "member_id", "ifa", "ad_id", "employee", "name", "who"]
+)
+def test_lesser_names_are_the_person_unless_there_is_a_better_one(load, calls, name):
+    assert load(calls.rename(columns={"user_id": name})).columns["user_id"] == name
+    assert load(calls.rename(columns={"user_id": "imsi"}).assign(**{name: "x"})).columns["user_id"] == "imsi"
+
+
+def test_the_name_of_a_place_and_the_slot_of_a_sim_are_not_people(load, calls):
+    one = calls[calls.user_id == calls.user_id.iloc[0]].drop(columns="user_id")
+    assert "user_id" not in load(one.assign(name=one.location_id, sim=np.arange(len(one)) % 2 + 1)).columns
