@@ -1,6 +1,7 @@
 """Find each person's home and work in location traces."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 __version__ = "0.1.0"
@@ -25,9 +26,11 @@ __all__ = list(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'mobility' has no attribute {name!r}")
-    return getattr(import_module(_MODULE_OF[name]), name)
+    if name in _MODULE_OF:
+        return getattr(import_module(_MODULE_OF[name]), name)
+    if name.isidentifier() and not name.startswith("_") and find_spec(f"mobility.{name}"):
+        return import_module(f"mobility.{name}")
+    raise AttributeError(f"module 'mobility' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -20,11 +20,11 @@ from mobility.cleaning.zones import check_zone, localise
 from mobility.cohort.profiles import Profile, profile_batch
 from mobility.cohort.stages import analyse_cohort
 from mobility.features.spaces import check_space
-from mobility.loaders import open_inputs
+from mobility.loaders import input_paths, open_inputs
 from mobility.partition import Batch, Loaded, gather, plan_batches, scatter
 from mobility.runner import Progress, start_runner
-from mobility.settings import Settings
-from mobility.store import Draft, Result, drafting, open_result
+from mobility.settings import Settings, check_count
+from mobility.store import Draft, Result, check_inputs_survive, drafting, open_result
 from mobility.summary import BatchCounts, count_batch, total_counts
 from mobility.tables import result_tables
 
@@ -52,7 +52,9 @@ def etl(
     """
     settings = Settings(tz=tz, top_n=top_n, k=k, space=space, method=method)
     check_zone(tz)
+    check_count("batch-rows", batch_rows)
     given = [inputs] if isinstance(inputs, str | PathLike | pd.DataFrame) else list(inputs)
+    check_inputs_survive(Path(out), input_paths(given, towers))
     opened = open_inputs(given, columns=columns, towers=towers)
 
     with drafting(Path(out)) as draft, start_runner(scheduler, draft.folder, progress) as runner:

@@ -1,6 +1,7 @@
 """The choices that a run is made with."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 from mobility.clustering.names import ETL_METHODS
 from mobility.errors import MobilityError
@@ -22,5 +23,13 @@ class Settings:
             if value not in choices:
                 raise MobilityError(f"Unknown {name} {value!r}. Choose from: {', '.join(choices)}.")
         for name, number in (("top-n", self.top_n), ("k", self.k)):
-            if number is not None and not 1 <= number <= MAX_TOP_N:
-                raise MobilityError(f"{name} must be from 1 to {MAX_TOP_N}, not {number}.")
+            check_count(name, number, most=MAX_TOP_N)
+
+
+def check_count(name: str, number: object, *, most: int | None = None) -> None:
+    """Refuse anything but None or a whole number from 1."""
+    if number is not None and not (
+        isinstance(number, Integral) and 1 <= int(number) <= (most or int(number))
+    ):
+        limit = f" to {most}" if most else ""
+        raise MobilityError(f"{name} must be a whole number from 1{limit}, not {number!r}.")

@@ -14,7 +14,7 @@ import json
 import os
 import shutil
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -105,8 +105,12 @@ def open_result(folder: str | os.PathLike[str] | Result) -> Result:
     _finish_move(folder)
     manifest = _read_manifest(folder)
     if manifest is None:
-        state = "has no Mobility manifest.json" if folder.is_dir() else "is not a folder"
-        raise MobilityError(f"{folder} {state}. Make a result with: mobility etl INPUT --out {folder}")
+        if folder.is_file():
+            raise MobilityError(
+                f"{folder} is a file, not a result folder. Make one with: mobility etl {folder} --out DIR"
+            )
+        state = "has no Mobility manifest.json" if folder.is_dir() else "does not exist"
+        raise MobilityError(f"{folder} {state}. Make a result with: mobility etl INPUT --out DIR")
     if missing := [name for name in manifest["tables"] if not (folder / f"{name}.parquet").exists()]:
         raise MobilityError(f"The result in {folder} has lost {', '.join(missing)}. Run mobility etl again.")
     return Result(folder, manifest)
@@ -119,6 +123,19 @@ def is_result_file(path: Path) -> bool:
         if manifest and entry.name in {CORRECTIONS, *_entries(manifest)}:
             return True
     return False
+
+
+def check_inputs_survive(folder: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a run that would replace a file that it reads."""
+    _finish_move(folder)
+    if earlier := _read_manifest(folder):
+        replaced = {folder.resolve() / name for name in _entries(earlier)}
+        for path in map(Path.resolve, inputs):
+            if replaced & {path, path.parent}:
+                raise MobilityError(
+                    f"The input is part of the result in {folder}, which this run would replace. "
+                    "Choose another --out."
+                )
 
 
 @dataclass(frozen=True)

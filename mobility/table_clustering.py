@@ -1,8 +1,10 @@
 """Cluster the rows of any table."""
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from os import PathLike
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,12 @@ from mobility.clustering.criteria import KChoice
 from mobility.clustering.estimator import Clusterer
 from mobility.clustering.scoring import Agreement, agreement
 from mobility.errors import MobilityError
+from mobility.loaders import read_table
 from mobility.table_columns import as_categories, as_points, check_columns, find_label, left_out, quoted
+
+Table: TypeAlias = pd.DataFrame | str | PathLike[str]
+CURVE_COLUMNS = ["k", "score", "chosen"]
+_ADDED = re.compile(r"(previous_)*(cluster|cluster_terms|membership_\d+)")
 
 
 @dataclass(frozen=True)
@@ -28,16 +35,16 @@ class TableClusters:
     @property
     def curve(self) -> pd.DataFrame:
         ks, scores, k = (self.choice.ks, self.choice.scores, self.choice.k) if self.choice else ([], [], 0)
-        return pd.DataFrame({"k": ks, "score": scores, "chosen": np.equal(ks, k)})
+        return pd.DataFrame(dict(zip(CURVE_COLUMNS, (ks, scores, np.equal(ks, k)), strict=True)))
 
 
-def cluster(table: pd.DataFrame, **options: Any) -> pd.DataFrame:
+def cluster(table: Table, **options: Any) -> pd.DataFrame:
     """The table with a `cluster` column, -1 for an outlier. The options are those of `explain_clusters`."""
     return explain_clusters(table, **options).table
 
 
 def explain_clusters(
-    table: pd.DataFrame,
+    table: Table,
     *,
     k: int | None = None,
     method: str | None = None,
@@ -57,7 +64,7 @@ def explain_clusters(
     `label` names a column of known classes to score against. `scale` gives every column the same spread.
     The other options are those of `mobility.clustering.Clusterer`.
     """
-    table = pd.DataFrame(table)
+    table = read_table(table) if isinstance(table, str | PathLike) else pd.DataFrame(table)
     if text is not None:
         if columns or scale or method == "kmodes":
             raise MobilityError("--text cannot be combined with --columns, --scale or --method kmodes.")
@@ -101,6 +108,14 @@ def explain_clusters(
         label=label,
         agreement=None if label is None else _score(table[label], labels),
     )
+
+
+def is_clustered(names: list[str], original: Iterable[str]) -> bool:
+    """Whether `names` are the columns that clustering gives a table with the `original` ones."""
+    one, other = (
+        {name.lstrip("'") for name in each if not _ADDED.fullmatch(name)} for each in (names, original)
+    )
+    return "cluster" in names and one == other
 
 
 def _choose_columns(

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from mobility.errors import MobilityError
+from mobility.store import is_result_file
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".json", ".jsonl")
 SHEET_ROWS = 1_048_575  # below the header
@@ -33,6 +34,8 @@ def check_output(path: Path, *, suffixes: tuple[str, ...] = SUFFIXES, source: Pa
         raise MobilityError(f"{path} is a folder. Give the name of a file.")
     if source and path.exists() and source.exists() and path.samefile(source):
         raise MobilityError(f"{path} is the input. Write to another file.")
+    if is_result_file(path):
+        raise MobilityError(f"{path} is part of a result. Write to another file.")
     if path.suffix.lower() not in suffixes:
         raise MobilityError(f"Cannot tell the format of {path.name!r}. End it in {', '.join(suffixes)}.")
 

@@ -86,6 +86,16 @@ def test_any_other_folder_that_is_not_empty_is_refused(tmp_path, name, content):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, content)]
 
 
+@pytest.mark.parametrize("part", ["", "records.parquet", "records.parquet/part-000000.parquet"])
+def test_a_run_never_replaces_its_own_input(earlier, part):
+    run = open_result(earlier).manifest["run"]
+    with pytest.raises(MobilityError, match="this run would replace"):
+        etl(earlier / part, earlier)
+    with pytest.raises(MobilityError, match="this run would replace"):
+        etl(commuter(), earlier, towers=earlier / "members.parquet")
+    assert open_result(earlier).manifest["run"] == run
+
+
 def test_a_failed_first_run_leaves_no_folder(tmp_path):
     with pytest.raises(MobilityError):
         etl(commuter(days=1), tmp_path / "out", space="geo")

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, echo
 
 from mobility.clustering.names import CRITERIA, METHODS, STARTS
+from mobility.commands.console import writing
 from mobility.errors import MobilityError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mobility.table_clustering import TableClusters
 
 MOST_CLUSTERS_SHOWN, MOST_COLUMNS_SHOWN = 20, 7
+PLOT_ID = "mobility-k-curve"
 
 
 def cluster(
@@ -19,7 +23,9 @@ def cluster(
     out: Annotated[
         Path, Option(metavar="FILE", help="Gets the rows with a cluster column, -1 for an outlier.")
     ],
-    k: Annotated[int | None, Option(min=1, help="The number of clusters. Chosen if not given.")] = None,
+    k: Annotated[
+        int | None, Option("--k", metavar="N", min=1, help="The number of clusters. Chosen if not given.")
+    ] = None,
     method: Annotated[
         str | None,
         Option(metavar="NAME", help=f"{', '.join(METHODS)}. By default kmeans, or cosine for text."),
@@ -32,7 +38,7 @@ def cluster(
     label: Annotated[str | None, Option(metavar="COLUMN", help="Known classes to score against.")] = None,
     scale: Annotated[bool, Option("--scale", help="Give every column the same spread.")] = False,
     criterion: Annotated[str, Option(metavar="NAME", help=f"Chooses K: {', '.join(CRITERIA)}.")] = "default",
-    max_k: Annotated[int, Option(min=1, help="The largest K to choose.")] = 100,
+    max_k: Annotated[int, Option(metavar="N", min=1, help="The largest K to choose.")] = 100,
     curve: Annotated[
         list[Path] | None,
         Option(
@@ -43,8 +49,8 @@ def cluster(
         bool | None, Option(help="Whether to reject outliers. By default, unless --k or --text is given.")
     ] = None,
     init: Annotated[str, Option(metavar="NAME", help=f"The start: {', '.join(STARTS)}.")] = "k-means++",
-    restarts: Annotated[int, Option(min=1, help="Keep the best of this many starts.")] = 10,
-    seed: Annotated[int, Option(min=0)] = 0,
+    restarts: Annotated[int, Option(metavar="N", min=1, help="Keep the best of this many starts.")] = 10,
+    seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives another draw.")] = 0,
 ) -> None:
     """Cluster the rows of any table, choosing the number of clusters and rejecting outliers."""
     from mobility.loaders import read_table
@@ -56,8 +62,10 @@ def cluster(
         check_output(path, source=table, suffixes=(".html", *SUFFIXES))
         if k or path.resolve() == out.resolve():
             raise MobilityError("--curve needs a file of its own, and a K that is chosen: leave out --k.")
+    rows = read_table(table)
+    _check_replaceable(rows, out, curve or [])
     found = explain_clusters(
-        read_table(table),
+        rows,
         k=k,
         method=method,
         columns=[name.strip() for name in columns.split(",")] if columns else None,
@@ -71,11 +79,30 @@ def cluster(
         restarts=restarts,
         seed=seed,
     )
-    write_table(found.table, out)
+    with writing(out):
+        write_table(found.table, out)
     for path in curve or []:
-        _write_curve(found, path)
+        with writing(path):
+            _write_curve(found, path)
     echo(_describe(found, k))
     echo(f"Wrote {', '.join(map(str, [out, *(curve or [])]))}")
+
+
+def _check_replaceable(rows: pd.DataFrame, out: Path, curves: list[Path]) -> None:
+    from mobility.loaders import column_names
+    from mobility.table_clustering import CURVE_COLUMNS, is_clustered
+
+    for path in filter(Path.exists, [out, *curves]):
+        if path == out:
+            is_ours = is_clustered(column_names(path), rows.columns)
+        elif path.suffix.lower() == ".html":
+            is_ours = f'id="{PLOT_ID}"'.encode() in path.read_bytes()
+        else:
+            is_ours = column_names(path) == CURVE_COLUMNS
+        if not is_ours:
+            raise MobilityError(
+                f"{path} exists and is not from an earlier clustering of this table. Choose another name."
+            )
 
 
 def _write_curve(found: TableClusters, path: Path) -> None:
@@ -91,7 +118,7 @@ def _write_curve(found: TableClusters, path: Path) -> None:
 
         figure = k_curve(choice.ks, choice.scores, choice.k, measure=choice.measure, reason=choice.reason)
         with replacing(path) as draft:
-            write_html(figure, draft, config=CONFIG, validate=False)
+            write_html(figure, draft, config=CONFIG, validate=False, div_id=PLOT_ID)
 
 
 def _describe(found: TableClusters, asked_k: int | None) -> str:

@@ -6,6 +6,9 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+from mobility.errors import MobilityError
 
 
 @contextmanager
@@ -27,6 +30,16 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
                 else bar.update(task, completed=done)
             )
         )
+
+
+@contextmanager
+def writing(out: Path) -> Iterator[None]:
+    """Report a failure to write under the user's own path, rather than that of a hidden draft."""
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise MobilityError(f"Cannot write {out}: {cause}.") from error
 
 
 def shell_word(text: object) -> str:

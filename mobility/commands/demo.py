@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from mobility.commands.console import progress_bar
+from mobility.commands.console import progress_bar, writing
 from mobility.commands.dashboard import Browser, Port, dashboard
 from mobility.commands.etl import print_summary
 
@@ -25,8 +25,7 @@ def demo(
     )
     with TemporaryDirectory(prefix="mobility-demo-") as temporary:
         folder = out or Path(temporary)
-        folder.mkdir(parents=True, exist_ok=True)
-        with progress_bar() as progress:
+        with writing(folder), progress_bar() as progress:
             from mobility.pipeline import etl
             from mobility.simulation import simulate
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mobility.clustering.names import ETL_METHODS
-from mobility.commands.console import progress_bar, shell_word
+from mobility.commands.console import progress_bar, shell_word, writing
 from mobility.errors import MobilityError
 from mobility.settings import SPACES
 
@@ -73,7 +73,7 @@ def etl(
 ) -> None:
     """Read traces, find each person's places, home and work, and write a result folder."""
     columns = dict(map(_role_and_name, column or []))
-    with progress_bar() as progress:
+    with writing(out), progress_bar() as progress:
         from mobility import pipeline
 
         result = pipeline.etl(
@@ -114,6 +114,10 @@ def print_summary(result: "Result") -> None:
     found = "{total:,} in all, {with_home:,} with a home, {with_work:,} with a work place".format(**people)
     without = people["total"] - people["with_records"]
     _line("People", found + (f", {without:,} without records" if without else ""))
+    if people["with_home"] < people["total"]:
+        users = result.table("users", columns=["home_place", "note"])
+        for reason, count in users["note"][users["home_place"].isna()].value_counts().head(1).items():
+            _line("No home", f"{count:,} of {people['total'] - people['with_home']:,}: {reason}")
     if result.corrections_file.exists():
         from mobility.corrections import correction_notes
 

@@ -24,10 +24,16 @@ def evaluate(
     folder: Annotated[Path, Argument(metavar="DIR", help="A result of `mobility etl`.")],
     truth: Annotated[
         Path | None,
-        Option(help="A table of user_id, role, and location_id or lat and lon. Optional for Reality Mining."),
+        Option(
+            metavar="FILE",
+            help="A table of user_id, role, and location_id or lat and lon. Optional for Reality Mining.",
+        ),
     ] = None,
     within: Annotated[
-        float, Option(help="For a truth by coordinates: the metres within which a place is right.")
+        float,
+        Option(
+            metavar="METRES", help="For a truth by coordinates: the metres within which a place is right."
+        ),
     ] = 250,
 ) -> None:
     """Score a result's homes and work places against known ones."""

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from mobility.commands.console import progress_bar
+from mobility.commands.console import progress_bar, writing
 
 
 def report(
@@ -31,7 +31,7 @@ def report(
     ] = False,
 ) -> None:
     """Write a page for each person and an index, or export the tables."""
-    with progress_bar() as progress:
+    with writing(out), progress_bar() as progress:
         from mobility import reports
 
         written = reports.report(

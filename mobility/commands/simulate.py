@@ -7,21 +7,27 @@ from typer import Option
 
 
 def simulate(
-    out: Annotated[Path, Option(help="The file to write: .mat (Reality Mining's layout), .csv or .parquet.")],
-    people: Annotated[int, Option(help="How many people.")] = 24,
-    days: Annotated[int, Option(help="How many days.")] = 120,
-    seed: Annotated[int, Option(help="The same seed gives the same people.")] = 0,
-    kind: Annotated[str, Option(help="What is recorded: towers, calls, gps or stops.")] = "towers",
+    out: Annotated[
+        Path,
+        Option(metavar="FILE", help="The file to write: .mat (Reality Mining's layout), .csv or .parquet."),
+    ],
+    people: Annotated[int, Option(metavar="N", help="How many people.")] = 24,
+    days: Annotated[int, Option(metavar="N", help="How many days.")] = 120,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same people.")] = 0,
+    kind: Annotated[
+        str, Option(metavar="NAME", help="What is recorded: towers, calls, gps or stops.")
+    ] = "towers",
     life: Annotated[
-        list[str] | None, Option(help="Only this life, such as night_shift. Repeat it for several.")
+        list[str] | None,
+        Option(metavar="NAME", help="Only this life, such as night_shift. Repeat it for several."),
     ] = None,
-    per_day: Annotated[float | None, Option(help="Calls (5) or GPS fixes (288) a day.")] = None,
+    per_day: Annotated[float | None, Option(metavar="N", help="Calls (5) or GPS fixes (288) a day.")] = None,
     coordinates: Annotated[
         bool | None, Option(help="Add lat and lon to a table. Calls and GPS have them by default.")
     ] = None,
 ) -> None:
     """Write made-up people's traces, with their true homes and work places beside them."""
-    from mobility.commands.console import progress_bar
+    from mobility.commands.console import progress_bar, writing
     from mobility.simulation import LIVES, Simulation, save, simulate_in_slices
 
     if coordinates and out.suffix.lower() == ".mat":
@@ -35,7 +41,7 @@ def simulate(
         per_day=per_day,
         coordinates=coordinates,
     )
-    with progress_bar() as progress:
+    with writing(out), progress_bar() as progress:
 
         def counted() -> Iterator[Simulation]:
             progress("Simulating", done := 0, people)

@@ -1,6 +1,8 @@
 import pandas as pd
 import pytest
 
+from mobility.commands.cluster import cluster
+from mobility.errors import MobilityError
 from tests.clustering.blobs import blobs, same_groups
 
 
@@ -33,3 +35,16 @@ def test_a_bad_output_is_refused_and_nothing_changes(run_mobility, source, tmp_p
     run = run_mobility("cluster", source, "--out", tmp_path / out)
     assert (run.returncode, message in run.stderr, "Traceback" in run.stderr) == (1, True, False)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.json", "curve.csv", "curve.html"])
+def test_only_its_own_earlier_output_is_replaced(source, tmp_path, name):
+    path = tmp_path / name
+    outputs = {"out": path} if path.stem == "out" else {"out": tmp_path / "rows.csv", "curve": [path]}
+    cluster(source, **outputs)
+    cluster(source, **outputs, method="fuzzy")
+    cluster(source, **outputs)
+    path.write_text("gene,cluster\nprecious,1\n")
+    with pytest.raises(MobilityError, match="not from an earlier clustering"):
+        cluster(source, **outputs)
+    assert "precious" in path.read_text()
