@@ -66,9 +66,8 @@ def main() -> None:
     # Importing pandas and Numba makes many objects, and searching them for garbage slows a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # so that a polite kill tidies up, as Ctrl-C does
+    sys.setswitchinterval(0.0002)  # a thread back from NumPy or Arrow would wait 5 ms for its turn
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill tidies up, as Ctrl-C does
     try:
         app(prog_name="mobility")
     except (MobilityError, OSError) as error:

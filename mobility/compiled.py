@@ -32,6 +32,11 @@ def _fingerprint(names: dict[str, Any]) -> str:
     return f"{zlib.crc32(repr((numbers, bodies)).encode()):08x}"
 
 
+@kernel
+def warm_up() -> None:
+    """The first call of any kernel loads much of Numba. Call this one while a core is idle."""
+
+
 class _FirstRunNotice(event.Listener):
     given = False
 

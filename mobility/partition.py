@@ -19,7 +19,7 @@ from mobility.rows import ROW_SCHEMA, Chunk, Source
 from mobility.spills import Spill, grouped_by_person, read_people, with_sorted_ids, write_spill
 
 # A batch is a share of the input, so that every core has work, within bounds that suit speed and memory.
-BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 10, 200_000, 500_000
+BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 6, 200_000, 500_000
 SPILLS_PER_GROUP = 8
 MOST_REMARKS = 20
 

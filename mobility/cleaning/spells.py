@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.arrays import Columns, offsets_of, sums_by
+from mobility.arrays import DAY, Columns, offsets_of, sums_by
 from mobility.cleaning.classify import Traces, classify
 from mobility.cleaning.gaps import FOREVER, LONGEST_SILENCE, find_room, hold_times
 from mobility.cleaning.locations import Locations, Names, describe_locations, name_locations
@@ -89,7 +89,18 @@ def _sightings(seen: Records, room: np.ndarray, traces: Traces) -> tuple[Records
     usable = (has_id | ~np.isnan(seen.lat)) & (
         (traces.kind != Kind.STOPS).repeat(rows_each) | (seen.end != NO_END)
     )
+    usable &= ~_inside_another_stop(seen)
     return (seen, room, has_id) if usable.all() else (seen[usable], room[usable], has_id[usable])
+
+
+def _inside_another_stop(seen: Records) -> np.ndarray:
+    """Trimming the outer stop would lose the rest of it. One of over a day may just have a wrong end."""
+    rows, inside = np.flatnonzero(seen.end != NO_END), np.zeros(len(seen.end), bool)
+    owner = seen.person[rows].astype(np.int64) << 40
+    start, end = owner + seen.instant[rows], owner + seen.end[rows]
+    covered_until = np.maximum.accumulate(np.where(end - start <= DAY, end, start))
+    inside[rows[1:]] = end[1:] < covered_until[:-1]
+    return inside
 
 
 def _with_stated_ends(seen: Records, seconds: np.ndarray, traces: Traces) -> tuple[np.ndarray, int]:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import pandas as pd
 import pyarrow as pa
 
-BATCH_ROWS = 1_000_000
+BATCH_ROWS = 500_000
 SAMPLE_ROWS = 2000
 
 

@@ -90,12 +90,15 @@ def _between_clusters(affinity: np.ndarray, labels: np.ndarray, notable: np.ndar
 
 
 def _on_the_id_plane(observed: Observed, stack: Stack, weights: np.ndarray, settings: Settings) -> Clustered:
-    """The classic analysis: area id against cell id, with the general choice of K."""
+    """The classic analysis: area id against cell id, with K by silhouette, which suits so few points."""
     plane = [filled(observed.ids[name], 0)[observed.locations.code] for name in ("area", "cell")]
     scores, explained = principal_components(np.stack([stack.of(axis) for axis in plane], axis=-1), weights)
     labels, curve = np.full(weights.shape, -1, np.int32), np.full(weights.shape, np.nan)
     for person, real in enumerate(stack.real):
-        model = Clusterer(settings.k or "auto", method=settings.method)
+        most = (int(real.sum()) + 1) // 2
+        model = Clusterer(
+            settings.k or "auto", method=settings.method, criterion="silhouette", max_clusters=most
+        )
         labels[person, real] = model.fit_predict(scores[person, real], sample_weight=weights[person, real])
         if model.choice_:
             curve[person, np.array(model.choice_.ks) - 1] = model.choice_.scores

@@ -111,6 +111,11 @@ def test_overlapping_stops_are_trimmed():
     assert result.manifest["cleaning"]["changes"] == {"overlapping stops trimmed": 1}
 
 
+def test_a_stop_inside_another_does_not_cut_it_short():
+    stops = pd.DataFrame({"user_id": "p", "location_id": ["a", "b"], "start": at([0, 2]), "end": at([10, 3])})
+    assert analyse(stops).stays.hours.tolist() == [10]
+
+
 @pytest.mark.parametrize(("day", "hours"), [("2021-03-27", 15), ("2021-10-30", 17)])
 def test_a_night_across_a_change_of_the_clocks_has_its_true_length(day, hours):
     evening = pd.Timestamp(f"{day} 17:00", tz="Europe/Berlin")
