@@ -147,7 +147,7 @@ def scaling(repeats: int) -> list[Line]:
 
 
 def capped(repeats: int) -> list[Line]:
-    """A CSV file in order of time, twice the size of a limit that the system enforces on the whole process."""
+    """A CSV file in order of time, twice the size of a memory limit that the system enforces."""
     path = prepared("by-time.csv")
     limit = path.stat().st_size // 2
     ours = run(["bash", "-c", f'ulimit -d {limit // 1024} && exec "$@"', "-", *etl("by-time.csv")])
