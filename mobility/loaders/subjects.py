@@ -30,7 +30,7 @@ class Facts:
     def __init__(self) -> None:
         self.attributes: list[dict[str, Any]] = []
         self.rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
-        self.hours: list[pd.DataFrame] = []
+        self.hours: dict[str, tuple[np.ndarray, np.ndarray]] = {}  # each person's times and states
 
     def add(self, person: str, subject: dict[str, Any], *, has_rows: bool) -> None:
         if has_rows or any(first(value) is not None for value in subject.values()):
@@ -44,7 +44,7 @@ class Facts:
         states, start = numbers(subject.get("data_mat")), _first_day(subject.get("places"))
         if states.shape[0] == 24 and states.size and start:
             times = np.datetime64(start.date(), "s") + np.arange(states.size) * 3600
-            self.hours.append(pd.DataFrame({"user_id": person, "time": times, "state": states.ravel("F")}))
+            self.hours[person] = times, states.ravel("F")
 
     def tables(self) -> dict[str, pd.DataFrame]:
         types = dict.fromkeys(("user_id", *_TEXTS, "mac"), "str") | dict.fromkeys(_DATES, "datetime64[s]")
@@ -57,7 +57,10 @@ class Facts:
                 table["location_id"] = towers.ids.take(towers.codes).to_pandas()
                 tables[name] = table.dropna().drop_duplicates(ignore_index=True)
         if self.hours:
-            tables["study_hours"] = pd.concat(self.hours, ignore_index=True)
+            times, states = zip(*self.hours.values(), strict=True)
+            people = pd.Index(list(self.hours)).repeat(list(map(len, times)))
+            hours = {"user_id": people, "time": np.concatenate(times), "state": np.concatenate(states)}
+            tables["study_hours"] = pd.DataFrame(hours)
         return tables
 
 
