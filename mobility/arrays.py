@@ -92,10 +92,11 @@ def filled(column: pa.ChunkedArray | pa.Array, missing: float) -> np.ndarray:
 
 def sorted_dictionary(ids: pa.DictionaryArray) -> pa.DictionaryArray:
     """The same ids, coded from 0 in text order, with no unused entry."""
-    used = np.bincount(ids.indices.drop_null(), minlength=len(ids.dictionary)) > 0
-    values = ids.dictionary.filter(used)
+    used = np.flatnonzero(np.bincount(ids.indices.drop_null(), minlength=len(ids.dictionary)))
+    values = ids.dictionary.take(used)
     in_order = values.unique().sort()
     if in_order.equals(ids.dictionary):
         return ids
-    codes = pc.index_in(ids.dictionary, in_order)
-    return pa.DictionaryArray.from_arrays(codes.take(ids.indices), in_order, safe=False)
+    codes = np.zeros(len(ids.dictionary), np.int32)
+    codes[used] = pc.index_in(values, in_order)
+    return pa.DictionaryArray.from_arrays(pa.array(codes).take(ids.indices), in_order, safe=False)
