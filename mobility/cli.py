@@ -68,6 +68,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     sys.setswitchinterval(0.0002)  # a thread back from NumPy or Arrow would wait 5 ms for its turn
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill tidies up, as Ctrl-C does
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="mobility")
     except (MobilityError, OSError) as error:

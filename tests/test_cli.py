@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -66,3 +67,10 @@ def test_subpackages_need_no_import_of_their_own():
     names = "m.reports.pseudonyms, m.corrections.forget_unmatched, m.evaluation.study_agreement"
     assert subprocess.run([sys.executable, "-c", f"import mobility as m; {names}"]).returncode == 0
     assert not hasattr(mobility, "nothing")
+
+
+def test_a_name_that_the_terminal_cannot_show_is_no_crash(run_mobility, tmp_path):
+    (tmp_path / "zoë.csv").write_text("time,tower\n2021-05-03 08:00,a\n")
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    run = run_mobility("etl", tmp_path / "zoë.csv", "--out", tmp_path / "out", env=ascii_only)
+    assert (run.returncode, run.stdout.split()[1]) == (0, "zo\\xeb.csv")
