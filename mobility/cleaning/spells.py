@@ -56,20 +56,20 @@ def observe(records: Records, renumbered: pd.DataFrame) -> Observed:
     seen, room = records[located], room[located]
     traces = classify(seen)
     silences = sums_by(seen.offsets, (room > LONGEST_SILENCE) & (room < FOREVER))
-    seen, room, has_id = _sightings(seen, room, traces)
+    inside_another = _inside_another_stop(seen)
+    seen, room, has_id = _sightings(seen[~inside_another], room[~inside_another], traces)
 
     ids, names, name = name_locations(seen, has_id, renumbered)
     location = names.location[name]
     seconds = hold_times(seen.offsets, traces.kind, location, seen.time, room, len(names.first_of_location))
     silences -= sums_by(seen.offsets, seconds > LONGEST_SILENCE) * (traces.kind == Kind.TOWER_LOG)
+    always_logging = np.isin(traces.kind, (Kind.TOWER_LOG, Kind.GPS)) & ~traces.pauses
     seconds, overlapping = _with_stated_ends(seen, seconds, traces)
     changes = {
         "rows without signal": np.count_nonzero(~located & (records.power == OBSERVATION)),
         "short gaps filled": filled_gaps,
-        "long silences left unobserved": silences[
-            np.isin(traces.kind, (Kind.TOWER_LOG, Kind.GPS)) & ~traces.pauses
-        ].sum(),
-        "overlapping stops trimmed": overlapping,
+        "long silences left unobserved": silences[always_logging].sum(),
+        "overlapping stops trimmed": overlapping + np.count_nonzero(inside_another),
     }
     spells = Spells(seen.person, location, name, seen.instant, seconds, seen.time, _local_ends(seen, seconds))
     return Observed(
@@ -86,10 +86,8 @@ def _sightings(seen: Records, room: np.ndarray, traces: Traces) -> tuple[Records
         seen = replace(seen[rows], lat=lat, lon=lon)
     rows_each = np.diff(seen.offsets)
     has_id = (seen.code >= 0) & traces.by_id.repeat(rows_each)
-    usable = (has_id | ~np.isnan(seen.lat)) & (
-        (traces.kind != Kind.STOPS).repeat(rows_each) | (seen.end != NO_END)
-    )
-    usable &= ~_inside_another_stop(seen)
+    usable = has_id | ~np.isnan(seen.lat)
+    usable &= (traces.kind != Kind.STOPS).repeat(rows_each) | (seen.end != NO_END)
     return (seen, room, has_id) if usable.all() else (seen[usable], room[usable], has_id[usable])
 
 
@@ -117,7 +115,7 @@ def _with_stated_ends(seen: Records, seconds: np.ndarray, traces: Traces) -> tup
 def _local_ends(seen: Records, seconds: np.ndarray) -> np.ndarray:
     """The clocks may change during a spell, which its stated end or the next record shows."""
     ends = seen.time + seconds
-    if seen.instant is seen.time:
+    if seen.instant is seen.time:  # no offsets are known
         return ends
     instants = seen.instant + seconds
     touching = np.flatnonzero(

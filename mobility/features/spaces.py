@@ -4,28 +4,32 @@ Raw ids or metres would let one distant trip dwarf the 700 m between a home and 
 saturates, so distance in these spaces means "not the same place" and nothing more.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from mobility.arrays import HOUR
-from mobility.cleaning.gaps import LONGEST_SILENCE
+from mobility.arrays import DAY, HOUR
 from mobility.cleaning.spells import Observed
-from mobility.compiled import kernel
 from mobility.errors import MobilityError
+from mobility.features.links import count_links
+from mobility.features.rhythm import fold_time
 from mobility.features.sample import Stack
-from mobility.flat_map import metres_apart
 from mobility.geo import EARTH_RADIUS_M, unit_vectors
 from mobility.kinds import Kind
 
 SAME_MAST_M = 100
 TOWER_REACH_M, SHORTEST_TOWER_REACH_M = 1200, 400
 CROWD = 6  # a tower reaches no farther than it takes to find this many others
-NEARBY_TOWERS_M = 5000  # a way this short may be between the towers of one place, however long it takes
-TRAVEL_M_S = 15
-QUICK = HOUR  # a return after this long counts half
-LONGEST_EXCURSION = 3  # other towers that may be seen before a return
-PARTS_OF_DAY = 24
 RHYTHM_TOLERANCE = 0.25
 CHANCE_LINKS = 0.05  # per visit
+
+
+@dataclass(frozen=True)
+class DailyUse:
+    """A row per location."""
+
+    by_hour: np.ndarray  # seconds
+    visits: np.ndarray  # a spell of under an hour is part of one, since flapping is no new evidence
 
 
 def choose_spaces(observed: Observed, space: str) -> np.ndarray:
@@ -53,27 +57,24 @@ def reach_m(observed: Observed) -> np.ndarray:
     return np.where(observed.traces.on_towers, TOWER_REACH_M, observed.traces.radius_m)
 
 
-def affinities(observed: Observed, rank: np.ndarray, stack: Stack, geographic: np.ndarray) -> np.ndarray:
-    """People × N × N. What is missing, such as nearness to a tower without a position, is 0."""
-    spells, traces = observed.spells, observed.traces
-    width = stack.locations.shape[1]
-    links, rhythms, visits = _tally(
-        stack.people,
-        observed.spell_offsets,
-        traces.kind,
-        rank,
-        spells.location,
-        spells.instant,
-        spells.seconds,
-        spells.start,
-        observed.locations.lat,
-        observed.locations.lon,
-        width,
+def daily_use(observed: Observed) -> DailyUse:
+    spells, count = observed.spells, len(observed.locations.person)
+    return DailyUse(
+        by_hour=fold_time(spells.location, count, spells.start, spells.seconds, DAY, DAY // HOUR),
+        visits=np.bincount(spells.location, np.minimum(spells.seconds / HOUR, 1), count),
     )
-    on_towers = (traces.on_towers[stack.people] | ~geographic)[:, None, None]
+
+
+def affinities(
+    observed: Observed, rank: np.ndarray, use: DailyUse, stack: Stack, geographic: np.ndarray
+) -> np.ndarray:
+    """People × N × N. What is missing, such as nearness to a tower without a position, is 0."""
+    width, visits = stack.locations.shape[1], stack.of(use.visits)
+    rhythms = use.by_hour[stack.locations] * stack.real[..., None]
+    on_towers = (observed.traces.on_towers[stack.people] | ~geographic)[:, None, None]
     # A tower can serve two places, so being linked is not enough: it must also be used at the same hours.
     likeness = np.where(on_towers, _likeness_of_rhythm(rhythms, visits), 1)
-    affinity = _alternation(links * likeness, visits) * on_towers
+    affinity = _alternation(count_links(observed, rank, stack) * likeness, visits) * on_towers
     if geographic.any():
         nearness = np.nan_to_num(_nearness(_squared_metres(observed, stack), reach_m(observed)[stack.people]))
         affinity = np.maximum(affinity, nearness * geographic[:, None, None])
@@ -115,62 +116,3 @@ def _likeness_of_rhythm(rhythms: np.ndarray, visits: np.ndarray) -> np.ndarray:
 def _unit_roots(counts: np.ndarray) -> np.ndarray:
     """Rows whose dot product is the overlap of two distributions (Bhattacharyya's coefficient)."""
     return np.sqrt(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-9))
-
-
-@kernel
-def stillness(seconds: int, metres: float) -> float:
-    """How strongly going `metres` (NaN if unknown) in this time suggests that the person did not move."""
-    could_have_travelled = metres > NEARBY_TOWERS_M and seconds * TRAVEL_M_S > metres
-    return 0.0 if could_have_travelled or seconds > LONGEST_SILENCE else 1 / (1 + (seconds / QUICK) ** 2)
-
-
-@kernel
-def _tally(
-    people: np.ndarray,
-    offsets: np.ndarray,
-    kind: np.ndarray,
-    rank: np.ndarray,
-    location: np.ndarray,
-    instant: np.ndarray,
-    seconds: np.ndarray,
-    start: np.ndarray,
-    lat: np.ndarray,
-    lon: np.ndarray,
-    width: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For the sampled locations: links between them, time by part of the day, and the number of visits.
-
-    In a log, a tower is linked to those seen just before a quick return to it, which a commute never makes.
-    Calls are too few for that, and link their towers by being close in time.
-    """
-    links = np.zeros((len(people), width, width))
-    rhythms, visits = np.zeros((len(people), width, PARTS_OF_DAY)), np.zeros((len(people), width))
-    part = 24 * HOUR // PARTS_OF_DAY
-    for slot in range(len(people)):
-        first, stop = offsets[people[slot]], offsets[people[slot] + 1]
-        for row in range(first, stop):
-            here = rank[location[row]]
-            if here < 0:
-                continue
-            time, end = start[row], start[row] + seconds[row]
-            while time < end:
-                rhythms[slot, here, time // part % PARTS_OF_DAY] += min(end, (time // part + 1) * part) - time
-                time = (time // part + 1) * part
-            # Time counts as a fresh visit only after an hour or so: flapping is not new evidence.
-            visits[slot, here] += min(seconds[row] / QUICK, 1)
-            if row + 1 == stop or location[row + 1] == location[row]:
-                continue
-            back, changes, away, trips = row + 2, 1, instant[row + 1] - instant[row], 1
-            if kind[people[slot]] != Kind.CALLS:
-                while back < stop and location[back] != location[row] and changes <= LONGEST_EXCURSION:
-                    changes += location[back] != location[back - 1]
-                    back += 1
-                if back == stop or changes > LONGEST_EXCURSION:
-                    continue
-                away, trips = instant[back] - instant[row] - seconds[row], 2
-            for between in range(row + 1, back):
-                this, other = location[row], location[between]
-                if rank[other] >= 0 and other != location[between - 1]:
-                    metres = metres_apart(lat[this], lon[this], lat[other], lon[other])
-                    links[slot, here, rank[other]] += stillness(away, trips * metres) / changes
-    return links, rhythms, visits

@@ -10,7 +10,7 @@ from mobility.cleaning.spells import Observed
 from mobility.clustering import Clusterer
 from mobility.features.pca import principal_components
 from mobility.features.sample import Stack, sample_top, stacks
-from mobility.features.spaces import affinities, choose_spaces
+from mobility.features.spaces import affinities, choose_spaces, daily_use
 from mobility.places.k_search import search_k, settle, together
 from mobility.settings import Settings
 
@@ -60,6 +60,7 @@ def group_locations(observed: Observed, settings: Settings) -> Grouping:
 def _cluster(
     observed: Observed, rank: np.ndarray, space: np.ndarray, settings: Settings
 ) -> Iterator[Clustered]:
+    use = daily_use(observed)
     for stack in stacks(observed.locations.person, rank, space != ""):
         seconds = stack.of(observed.locations.seconds + 1)
         share = seconds / seconds.sum(axis=1, keepdims=True)
@@ -67,7 +68,7 @@ def _cluster(
         if settings.space == "ids":
             yield _on_the_id_plane(observed, stack, weights, settings)
             continue
-        affinity = affinities(observed, rank, stack, space[stack.people] == "geo")
+        affinity = affinities(observed, rank, use, stack, space[stack.people] == "geo")
         scores, explained = principal_components(affinity, weights)
         gain = (affinity - SAME_PLACE) * (1 - np.eye(weights.shape[1]))
         gain *= weights[:, :, None] * weights[:, None, :]

@@ -4,7 +4,8 @@ import numpy as np
 
 from mobility.cleaning.spells import Observed
 from mobility.compiled import kernel
-from mobility.features.spaces import reach_m, stillness
+from mobility.features.links import stillness
+from mobility.features.spaces import reach_m
 from mobility.flat_map import metres_apart
 from mobility.kinds import Kind
 from mobility.places.grouping import Grouping

@@ -1,0 +1,72 @@
+"""Evidence, from the order in which they are seen, that two towers serve one place."""
+
+import numpy as np
+
+from mobility.arrays import HOUR
+from mobility.cleaning.gaps import LONGEST_SILENCE
+from mobility.cleaning.spells import Observed
+from mobility.compiled import kernel
+from mobility.features.sample import Stack
+from mobility.flat_map import metres_apart
+from mobility.kinds import Kind
+
+QUICK = HOUR  # a return after this long counts half
+LONGEST_EXCURSION = 3  # other towers that may be seen before a return
+NEARBY_TOWERS_M = 5000  # a way this short may be between the towers of one place, however long it takes
+TRAVEL_M_S = 15
+
+
+def count_links(observed: Observed, rank: np.ndarray, stack: Stack) -> np.ndarray:
+    """People × N × N.
+
+    In a log, a tower is linked to those seen just before a quick return to it, which a commute never makes.
+    Calls are too few for that, and link their towers by being close in time.
+    """
+    spells, locations, width = observed.spells, observed.locations, stack.locations.shape[1]
+    links = np.zeros((len(stack.people), width, width))
+    people = stack.people, observed.spell_offsets, observed.traces.kind
+    _add_links(
+        links, *people, spells.location, spells.instant, spells.seconds, rank, locations.lat, locations.lon
+    )
+    return links
+
+
+@kernel
+def stillness(seconds: int, metres: float) -> float:
+    """How strongly going `metres` (NaN if unknown) in this time suggests that the person did not move."""
+    could_have_travelled = metres > NEARBY_TOWERS_M and seconds * TRAVEL_M_S > metres
+    return 0.0 if could_have_travelled or seconds > LONGEST_SILENCE else 1 / (1 + (seconds / QUICK) ** 2)
+
+
+@kernel
+def _add_links(
+    links: np.ndarray,
+    people: np.ndarray,
+    offsets: np.ndarray,
+    kind: np.ndarray,
+    location: np.ndarray,
+    instant: np.ndarray,
+    seconds: np.ndarray,
+    rank: np.ndarray,
+    lat: np.ndarray,
+    lon: np.ndarray,
+) -> None:
+    for slot, person in enumerate(people):
+        stop = offsets[person + 1]
+        for row in range(offsets[person], stop - 1):
+            here = location[row]
+            if rank[here] < 0 or location[row + 1] == here:
+                continue
+            back, changes, away, trips = row + 2, 1, instant[row + 1] - instant[row], 1
+            if kind[person] != Kind.CALLS:
+                while back < stop and location[back] != here and changes <= LONGEST_EXCURSION:
+                    changes += location[back] != location[back - 1]
+                    back += 1
+                if back == stop or changes > LONGEST_EXCURSION:
+                    continue
+                away, trips = instant[back] - instant[row] - seconds[row], 2
+            for between in range(row + 1, back):
+                other = location[between]
+                if rank[other] >= 0 and other != location[between - 1]:
+                    metres = metres_apart(lat[here], lon[here], lat[other], lon[other])
+                    links[slot, rank[here], rank[other]] += stillness(away, trips * metres) / changes
