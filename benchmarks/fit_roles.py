@@ -24,8 +24,9 @@ from scipy.optimize import minimize
 
 import mobility
 from mobility.evaluation import Evaluation, score
+from mobility.kinds import ROLES
 from mobility.places.roles import assign_roles
-from mobility.places.roles.model import QUESTIONS, ROLES, WEIGHTS_FILE, Weights, chance, combine
+from mobility.places.roles.model import QUESTIONS, WEIGHTS_FILE, Weights, chance, combine
 from mobility.places.roles.rhythm import describe
 from mobility.tables import KIND_NAMES
 

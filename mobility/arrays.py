@@ -85,6 +85,13 @@ def rank_within(groups: np.ndarray, score: np.ndarray) -> np.ndarray:
     return rank
 
 
+def example_rows(codes: np.ndarray, count: int) -> np.ndarray:
+    """A row of each of `count` codes, to speak for the others. Code -1 is passed over."""
+    rows = np.zeros(count + 1, np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows[:-1]
+
+
 def filled(column: pa.ChunkedArray | pa.Array, missing: float) -> np.ndarray:
     """An Arrow column as an array of its own, with `missing` for null."""
     return np.require(pc.fill_null(column, missing).to_numpy(zero_copy_only=False), requirements="W")

@@ -1,7 +1,8 @@
-"""The kinds of trace. A silence means something different in each."""
+"""The roles of places, and the kinds of trace: a silence means something different in each kind."""
 
 from enum import IntEnum
 
+ROLES = ("home", "work", "other")
 DENSE_ROWS_PER_DAY = 12  # from here on, records are frequent enough to follow a person through the day
 
 

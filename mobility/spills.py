@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from mobility.arrays import filled, sorted_dictionary
+from mobility.arrays import example_rows, filled, sorted_dictionary
 from mobility.scratch import read_scratch, write_scratch
 
 MARKERS = 256
@@ -86,15 +86,14 @@ def _per_location(rows: pa.Table) -> pa.Table:
         return pa.table({})
     ids = rows["location_id"].chunk(0)
     code = filled(ids.indices, -1).astype(np.intp)
-    example = np.zeros(len(ids.dictionary) + 1, np.intp)  # a row of each id; the last is for no id
-    example[code] = np.arange(len(code))
+    example = example_rows(code, len(ids.dictionary))
 
     def follows_the_id(name: str) -> bool:
         degrees = rows[name].to_numpy()
-        expected = np.append(degrees[example[:-1]], np.nan).view(np.int64)  # as bits, NaN equals NaN
+        expected = np.append(degrees[example], np.nan).view(np.int64)  # as bits, NaN equals NaN
         return np.array_equal(expected[code], degrees.view(np.int64))
 
     names = [name for name in ("area", "cell") if name in rows.column_names]
     if "lat" in rows.column_names and follows_the_id("lat") and follows_the_id("lon"):
         names += ["lat", "lon"]
-    return rows.select(names).take(example[:-1]) if names else pa.table({})
+    return rows.select(names).take(example) if names else pa.table({})

@@ -157,9 +157,6 @@ class Draft:
             _write_parquet(table, partial)
             partial.replace(path)
 
-    def read_part(self, name: str, number: int, columns: Sequence[str] | None = None) -> pa.Table:
-        return pq.ParquetFile(self.folder / f"{name}.parquet" / _part_name(number)).read(columns)
-
     def write_table(self, name: str, table: pd.DataFrame) -> None:
         pq.write_table(pa.Table.from_pandas(table, preserve_index=False), self.folder / f"{name}.parquet")
 

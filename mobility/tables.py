@@ -176,11 +176,8 @@ def _moves(analysis: Analysis, place_ids: np.ndarray) -> pa.Table:
 
 
 def _ids(codes: np.ndarray | pa.Array, values: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(
-        codes,
-        pa.chunked_array(values if isinstance(values, pa.ChunkedArray) else [values]).combine_chunks(),
-        safe=False,
-    )
+    dictionary = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    return pa.DictionaryArray.from_arrays(codes, dictionary, safe=False)
 
 
 def _text(values: pd.Series) -> pa.Array:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.arrays import Columns, constant, filled, following, offsets_of, same_as_previous
+from mobility.arrays import Columns, constant, example_rows, filled, following, offsets_of, same_as_previous
 from mobility.cleaning.clocks import reset_clock_rows
 from mobility.cleaning.wild import wild_fixes
 
@@ -73,12 +73,11 @@ def _as_records(rows: pa.Table, listed_users: Sequence[str]) -> Records:
     users, locations = rows["user_id"].combine_chunks(), rows["location_id"].combine_chunks()
     user_ids = pa.concat_arrays([users.dictionary, pa.array(listed_users, pa.string())]).unique().sort()
     code = filled(locations.indices, -1)
-    example = np.zeros(len(locations.dictionary) + 1, np.int64)  # a row of each code; the last is for -1
-    example[code] = np.arange(len(code))
+    example = example_rows(code, len(locations.dictionary))
     location_ids = {"location_id": locations.dictionary}
     for name, kind in (("area", pa.int32()), ("cell", pa.int64())):
         known = name in rows.column_names
-        location_ids[name] = rows[name].take(example[:-1]) if known else pa.nulls(len(example) - 1, kind)
+        location_ids[name] = rows[name].take(example) if known else pa.nulls(len(example), kind)
 
     time, utc_offset = column("time", np.int64, 0), column("utc_offset", np.int32, NO_OFFSET)
     end_time = column("end", np.int64, NO_END)

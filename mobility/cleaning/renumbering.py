@@ -94,7 +94,7 @@ def _joins(old: list[str], new: list[str], last_used: np.ndarray) -> pd.DataFram
 
 def _candidates(towers: pd.DataFrame) -> pd.DataFrame:
     """Pairs of ids with the same cell in two areas, unless their positions are known to be far apart."""
-    # An area that was in use from the first day to the last cannot have given way to another, nor taken over.
+    # An area with most of its towers still in use on the last day cannot have given way to another.
     ending = towers[towers.groupby("area")["last"].transform("median") < towers["last"].max()]
     pairs = ending.merge(towers, on="cell", suffixes=("_old", "_new"))
     far = (

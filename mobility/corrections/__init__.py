@@ -14,10 +14,10 @@ import pandas as pd
 from mobility.corrections.matching import match_places
 from mobility.corrections.tables import CORRECTED_TABLES, as_uncorrected, lay_over
 from mobility.errors import MobilityError
+from mobility.kinds import ROLES
 from mobility.store import Result, open_result
 from mobility.table_files import replacing
 
-ROLES = ("home", "work", "other")
 LONGEST_NAME = 100
 
 Folder = str | os.PathLike[str] | Result

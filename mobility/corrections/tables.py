@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from mobility.kinds import Kind
+from mobility.kinds import ROLES, Kind
 from mobility.store import Result
 
 CORRECTED_TABLES = ("users", "places", "moves")
@@ -80,7 +80,6 @@ def _measure_again(
     # Only a corrected role needs these, and they bring in Numba.
     from mobility.places.measures import measure
     from mobility.places.roles import Roles
-    from mobility.places.roles.model import ROLES
 
     def seconds(table: pd.DataFrame, *names: str) -> pd.DataFrame:
         return table[list(names)].astype("datetime64[s]").astype(np.int64)

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pyarrow as pa
 
+from mobility.arrays import DAY
 from mobility.errors import MobilityError
 from mobility.loaders.files import NotATraceError
 from mobility.loaders.locations import is_pair, to_positions
 from mobility.loaders.names import OWN_NAME, ROLES, fits, words
 from mobility.loaders.overlap import to_spots
 from mobility.loaders.table import by_role
-from mobility.loaders.times import CLOCK, DAY, HOUR_ONLY, TimeStyle, join_date_and_clock, to_times
+from mobility.loaders.times import CLOCK, HOUR_ONLY, TimeStyle, join_date_and_clock, to_times
 from mobility.loaders.values import decoded, is_missing, matches, to_numbers, to_text
 
 _ANY_ORDER = TimeStyle(day_first=True), TimeStyle(day_first=False)

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobility.arrays import DAY
 from mobility.errors import MobilityError
 from mobility.loaders.layout import Layout
 from mobility.loaders.locations import Columns, Locations, to_locations, to_positions
-from mobility.loaders.times import DAY, Times, join_date_and_clock, to_offsets, to_times
+from mobility.loaders.times import Times, join_date_and_clock, to_offsets, to_times
 from mobility.loaders.towers import Towers
 from mobility.loaders.values import (
     MANGLED,

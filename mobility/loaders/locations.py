@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobility.arrays import example_rows
 from mobility.loaders.values import (
     MANGLED,
     blank,
@@ -87,9 +88,7 @@ def to_locations(columns: Columns, *, dotted: bool) -> Locations | None:
     parts = {role: columns[role] for role in ("area", "cell", "mcc", "mnc") if role in columns}
     if "location_id" in columns:
         codes, values = encode(columns["location_id"])
-        example = np.zeros(len(values), int)  # a row of each id, which speaks for the others
-        if parts:
-            example[codes] = np.arange(len(codes))
+        example = example_rows(codes, len(values)) if parts else None
         distinct = {role: _known_ids(decoded(part.take(example))) for role, part in parts.items()}
         ids = _known_ids(values)
     elif "cell" in parts:

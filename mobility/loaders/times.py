@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dateutil import parser
 
+from mobility.arrays import DAY
 from mobility.cleaning.zones import check_zone, offsets_at
 from mobility.errors import MobilityError
 from mobility.loaders.values import blank, decoded, encode, flags, is_text, matches, to_numbers, to_text
 
-DAY = 86_400
 DATENUM_1970, SERIAL_1970 = 719_529, 25_569  # as MATLAB and as spreadsheets count days
 EARLIEST, LATEST = -20 * 365 * DAY, 230 * 365 * DAY  # about 1950 and 2200
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

@@ -6,9 +6,9 @@ import pandas as pd
 from mobility.arrays import DAY, HOUR, MINUTE
 from mobility.compiled import kernel
 from mobility.geo import centres, distance_m
-from mobility.kinds import Kind
+from mobility.kinds import ROLES, Kind
 from mobility.places.roles import Roles
-from mobility.places.roles.model import HOME, OTHER, ROLES, WORK
+from mobility.places.roles.model import HOME, OTHER, WORK
 
 LONGEST_JOURNEY = 3 * HOUR
 DEAD_OF_NIGHT, LONGEST_NIGHT = 3 * HOUR, 16 * HOUR

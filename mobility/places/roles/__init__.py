@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mobility.places.roles.model import HOME, OTHER, ROLES, WORK, Weights, fitted_weights, role_chances
+from mobility.kinds import ROLES
+from mobility.places.roles.model import HOME, OTHER, WORK, Weights, fitted_weights, role_chances
 from mobility.places.roles.moves import find_moves
 from mobility.places.roles.rhythm import Rhythms, describe
 from mobility.places.roles.wording import evidence, notes

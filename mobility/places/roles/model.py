@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mobility.kinds import ROLES
+
 # By question: a `bias`, and `curves` that give the log-odds that each feature `adds` `at` some values.
 Weights = dict[str, dict[str, Any]]
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 QUESTIONS = ("lived_in", "home_if_lived_in", "work_if_gone_to")
-ROLES = ("home", "work", "other")
-HOME, WORK, OTHER = range(3)
+HOME, WORK, OTHER = range(len(ROLES))
 
 
 @cache

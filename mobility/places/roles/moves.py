@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mobility.arrays import DAY
-from mobility.places.roles.model import ROLES
+from mobility.kinds import ROLES
 
 # Both places may be in use for a while, but for less than a third of either one's period.
 LONGEST_HANDOVER = 21 * DAY
