@@ -90,9 +90,9 @@ def make_set(k: int, columns: int, noise: float, rng: np.random.Generator) -> tu
             centre + rng.normal(size=(size, columns)) * rng.uniform(0.5, 1, columns) @ tilt * spread
         )
     points = np.vstack(groups)
-    strays = round(len(points) * noise / (1 - noise))
-    scatter = rng.uniform(points.min(axis=0) - 5, points.max(axis=0) + 5, (strays, columns))
-    return np.vstack([points, scatter]), np.repeat([*range(k), -1], [*sizes, strays])
+    outliers = round(len(points) * noise / (1 - noise))
+    scatter = rng.uniform(points.min(axis=0) - 5, points.max(axis=0) + 5, (outliers, columns))
+    return np.vstack([points, scatter]), np.repeat([*range(k), -1], [*sizes, outliers])
 
 
 def generated() -> None:

@@ -23,12 +23,12 @@ from routines import draw_routines
 from scipy.optimize import minimize
 
 import mobility
+from mobility.analysis.from_tables import to_diaries
+from mobility.common.kinds import ROLES
 from mobility.evaluation import Evaluation, score
-from mobility.kinds import ROLES
-from mobility.places.roles import assign_roles
-from mobility.places.roles.model import QUESTIONS, WEIGHTS_FILE, Weights, chance, combine
-from mobility.places.roles.rhythm import describe
-from mobility.tables import KIND_NAMES
+from mobility.roles import assign_roles
+from mobility.roles.model import QUESTIONS, WEIGHTS_FILE, Weights, chance, combine
+from mobility.roles.rhythm import describe
 
 FOLDS = 5
 FITTING_SEED = 10**9  # beyond the seeds that benchmarks draw for held-out people
@@ -91,14 +91,10 @@ class Sample:
     @classmethod
     def analyse(cls, records: pd.DataFrame | Path, truth: pd.DataFrame, weight: float = 1) -> "Sample":
         result = mobility.analyse(records)
-        people, places, stays = result.users, result.places, result.stays
-        seconds = {"first_seen": people, "last_seen": people, "start": stays, "end": stays}
-        for name, table in seconds.items():
-            table[name] = table[name].to_numpy("datetime64[s]").view("int64")
-        people["kind"] = people["kind"].astype("str").map(KIND_NAMES.to_pylist().index)
-        places["person"] = pd.Index(people["user_id"]).get_indexer(places["user_id"])
-        stays = stays.merge(places[["user_id", "place_id", "person"]].reset_index(names="place"))
-        return cls(people, places, stays.assign(seconds=stays["hours"] * 3600), result.members, truth, weight)
+        people, places, stays = to_diaries(result.users, result.places, result.stays)
+        people["user_id"], places["user_id"] = result.users["user_id"], result.places["user_id"]
+        places["hours"] = result.places["hours"]
+        return cls(people, places, stays, result.members, truth, weight)
 
     def score(self, answers: pd.DataFrame) -> Evaluation:
         return score(self.places.assign(**answers), self.members, self.truth, users=self.people["user_id"])

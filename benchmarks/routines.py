@@ -8,7 +8,7 @@ in several ways. Fitting on both keeps the model from learning one simulator's t
 import numpy as np
 import pandas as pd
 
-from mobility.kinds import Kind
+from mobility.common.kinds import Kind
 
 STEPS = 4  # per hour
 UNSEEN, HOME, OTHER_HOME, JOB, OTHER_JOB, HOTEL, FRIEND, FIRST_HABIT = range(-1, 7)

@@ -8,7 +8,7 @@ import pandas as pd
 from dash.development.base_component import Component
 
 from dashboards.source import View
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from dashboards import corrections, picker
 from dashboards.address import Address, Page
 from dashboards.components import blank_card, notice
 from dashboards.pages import PAGES, person
-from dashboards.source import Source, View
-from mobility.errors import MobilityError
+from dashboards.source import LiveResult, View
+from mobility.common.errors import MobilityError
 from mobility.figures import theme
-from mobility.store import Result
+from mobility.results.result import Result
 
 VARIABLES = "".join(f"--{name.replace(' ', '-')}:{colour};" for name, colour in theme.COLOURS.items())
 INDEX = f"""<!DOCTYPE html>
@@ -31,7 +31,7 @@ Shown = dict[str, Any]  # what the browser has on its screen
 
 
 def create_app(result: Result) -> Dash:
-    source = Source(result)
+    source = LiveResult(result)
     app = Dash(
         __name__,
         title="Mobility",
@@ -75,7 +75,7 @@ def _frame() -> Component:
     )
 
 
-def _register_router(app: Dash, source: Source) -> None:
+def _register_router(app: Dash, source: LiveResult) -> None:
     @app.callback(
         Output("bar", "children"),
         Output("page", "children"),

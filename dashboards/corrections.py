@@ -10,9 +10,9 @@ from dash.development.base_component import Component
 
 from dashboards.address import Address
 from dashboards.components import field, link, notice
-from dashboards.source import Source, View
+from dashboards.source import LiveResult, View
+from mobility.common.errors import MobilityError
 from mobility.corrections import LONGEST_NAME, correct, forget_unmatched
-from mobility.errors import MobilityError
 from mobility.figures.person import ROLE_NAMES
 
 
@@ -50,7 +50,7 @@ def unmatched_notice(view: View, user: str | None = None) -> list[Component]:
     return [notice(f"No longer matches a place since the last run: {'; '.join(map(str, lost))}.", forget)]
 
 
-def register(app: Dash, source: Source) -> None:
+def register(app: Dash, source: LiveResult) -> None:
     @app.callback(
         Input("correction-save", "n_clicks", allow_optional=True),
         Input("correction-name", "n_submit", allow_optional=True),

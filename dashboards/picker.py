@@ -6,8 +6,8 @@ from dash.exceptions import PreventUpdate
 
 from dashboards.address import Address, Part
 from dashboards.components import link, option_id
-from dashboards.source import Source, View
-from mobility.errors import MobilityError
+from dashboards.source import LiveResult, View
+from mobility.common.errors import MobilityError
 
 MOST_OFFERED = 30
 
@@ -55,7 +55,7 @@ def _around(view: View, user: str) -> list[str]:
     return view.ids[first : first + MOST_OFFERED].tolist()
 
 
-def register(app: Dash, source: Source) -> None:
+def register(app: Dash, source: LiveResult) -> None:
     choice = option_id("user")
 
     @app.callback(

@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import secrets
 import socket
+from html import escape
 from threading import Thread
 from typing import Self
 from urllib.parse import urlencode, urlsplit
@@ -14,9 +15,9 @@ from waitress import create_server, wasyncore
 from werkzeug import Response
 
 from dashboards.app import create_app
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 from mobility.figures.maps.geographic import TILE_HOST
-from mobility.store import Result
+from mobility.results.result import Result
 
 USUAL_PORT = 8050
 SHORTEST_TOKEN = 16
@@ -24,7 +25,7 @@ LOCAL_NAMES = {"localhost", "127.0.0.1", "::1"}
 
 
 class Server:
-    """Listens from the moment it is made, and answers from another thread within a `with` block."""
+    """Listens from the moment it is made, and answers from another thread from `start` until `stop`."""
 
     def __init__(
         self, result: Result, *, host: str = "127.0.0.1", port: int | None = None, token: str | None = None
@@ -43,10 +44,19 @@ class Server:
         self._thread = Thread(target=self._waitress.run, daemon=True)
 
     def __enter__(self) -> Self:
-        self._thread.start()
+        self.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _repr_html_(self) -> str:
+        return f'<a href="{escape(self.url)}" target="_blank">Open the dashboard</a>'
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
         self._waitress.task_dispatcher.shutdown(timeout=1)
         self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
         self._thread.join(timeout=2)

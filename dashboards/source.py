@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from mobility.common.errors import MobilityError
 from mobility.corrections import corrected
-from mobility.errors import MobilityError
 from mobility.figures.person import Person
-from mobility.store import Result
+from mobility.results.result import Result
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ class View:
         return self.people["user_id"].str.contains(text.strip(), case=False, regex=False).to_numpy()
 
 
-class Source:
+class LiveResult:
     def __init__(self, result: Result) -> None:
         self._opened = result  # a temporary result's files last only while it is held
         self._view = View(result, _version_of(result))

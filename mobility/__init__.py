@@ -4,21 +4,25 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `mobility --help` does not wait for pandas and Numba.
 _MODULE_OF = {
-    "MobilityError": "mobility.errors",
-    "Result": "mobility.store",
+    "MobilityError": "mobility.common.errors",
+    "Result": "mobility.results.result",
     "analyse": "mobility.pipeline",
+    "assign_roles": "mobility.stages",
+    "clean": "mobility.stages",
     "cluster": "mobility.table_clustering",
     "correct": "mobility.corrections",
     "corrected": "mobility.corrections",
-    "dashboard": "mobility.commands.dashboard",
+    "dashboard": "dashboards.launch",
     "etl": "mobility.pipeline",
     "evaluate": "mobility.evaluation",
-    "explain": "mobility.explanation",
-    "open_result": "mobility.store",
+    "explain": "mobility.analysis.explanation",
+    "find_places": "mobility.stages",
+    "load": "mobility.stages",
+    "open_result": "mobility.results.result",
     "report": "mobility.reports",
     "simulate": "mobility.simulation",
 }

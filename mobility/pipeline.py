@@ -8,64 +8,60 @@ from os import PathLike
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
-from mobility.analysis import analyse_people
+from mobility.analysis.batch import judge_people, place_people
+from mobility.analysis.counts import BatchCounts, count_batch, total_counts
+from mobility.analysis.to_tables import place_tables, record_tables, with_roles
 from mobility.cleaning.clocks import study_start
+from mobility.cleaning.local_time import localise
 from mobility.cleaning.records import clean
 from mobility.cleaning.renumbering import find_renumbered, tower_use
-from mobility.cleaning.zones import check_zone, localise
 from mobility.cohort.profiles import Profile, profile_batch
-from mobility.cohort.stages import analyse_cohort
+from mobility.cohort.steps import analyse_cohort
+from mobility.common.time_zones import check_zone
+from mobility.execution.batches import Batch, Loaded, gather, plan_batches, scatter
+from mobility.execution.runner import Progress, start_runner
+from mobility.execution.spills import read_spill
 from mobility.features.spaces import check_space
-from mobility.loaders import input_paths, open_inputs
-from mobility.partition import Batch, Loaded, gather, plan_batches, scatter
-from mobility.runner import Progress, start_runner
+from mobility.loaders import Input, as_list, input_paths, open_inputs
+from mobility.results.draft import Draft, check_inputs_survive, drafting
+from mobility.results.result import Result, open_result
 from mobility.settings import Settings, check_count
-from mobility.store import Draft, Result, check_inputs_survive, drafting, open_result
-from mobility.summary import BatchCounts, count_batch, total_counts
-from mobility.tables import result_tables
-
-Input: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 
 def etl(
     inputs: Input | Sequence[Input],
     out: str | PathLike[str],
     *,
-    tz: str | None = None,
     towers: Input | None = None,
     columns: Mapping[str, str] | None = None,
-    top_n: int | None = None,
-    k: int | None = None,
-    space: str = "auto",
-    method: str = "kmeans",
     scheduler: str | None = None,
     batch_rows: int | None = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> Result:
     """Find everyone's places, stays and roles, and write them to the result folder `out`.
 
-    `inputs` are files, folders or DataFrames. The other options are those of `mobility etl`.
+    `inputs` are files, folders or DataFrames. The other options are those of `mobility etl`: `options` are
+    the fields of `Settings`, such as `tz`, `top_n` and `stop_radius_m`.
     """
-    settings = Settings(tz=tz, top_n=top_n, k=k, space=space, method=method)
-    check_zone(tz)
+    settings = Settings.of(options)
+    check_zone(settings.tz)
     check_count("batch-rows", batch_rows)
-    given = [inputs] if isinstance(inputs, str | PathLike | pd.DataFrame) else list(inputs)
+    given = as_list(inputs)
     check_inputs_survive(Path(out), input_paths(given, towers))
     opened = open_inputs(given, columns=columns, towers=towers)
 
     with drafting(Path(out)) as draft, start_runner(scheduler, draft.folder, progress) as runner:
         loaded = Loaded.join(runner.map("Reading", partial(scatter, folder=draft.scratch), opened.sources))
         loaded.check_not_empty()
-        check_space(space, loaded.columns)
+        check_space(settings.space, loaded.columns)
 
         start = study_start(loaded.rows_per_day)
-        uses = runner.map(
-            "Surveying towers", partial(tower_use, study_start=start), loaded.paths_with("area")
-        )
+        uses = runner.map("Surveying towers", partial(_survey, start=start), loaded.paths_with("area"))
         renumbered = find_renumbered(uses, start)
 
         batches = plan_batches(loaded, batch_rows)
@@ -86,6 +82,10 @@ def etl(
     return open_result(out)
 
 
+def _survey(spills: Sequence[Path], start: int) -> pd.DataFrame:
+    return tower_use(map(read_spill, spills), start)
+
+
 @dataclass(frozen=True)
 class _Job:
     """All that a thread or a Dask worker needs besides its batch of whole people."""
@@ -100,10 +100,14 @@ class _Job:
         records, dropped = clean(
             localise(gather(batch), self.settings.tz), batch.listed_users, self.study_start
         )
-        analysis = analyse_people(records, self.renumbered, self.settings)
-        self.draft.write_part(batch.number, result_tables(analysis))
-        profile = profile_batch(analysis, self.renumbered, self.tower_names, self.draft.scratch, batch.number)
-        return count_batch(analysis, dropped), profile
+        analysis = place_people(records, self.renumbered, self.settings)
+        roles, measures = judge_people(analysis.diaries)
+        tables = with_roles(place_tables(analysis), analysis.diaries, roles, measures)
+        self.draft.write_part(batch.number, record_tables(analysis.records, analysis.power_log) | tables)
+        profile = profile_batch(
+            analysis, roles, self.renumbered, self.tower_names, self.draft.scratch, batch.number
+        )
+        return count_batch(analysis, roles, dropped), profile
 
 
 def analyse(inputs: Input | Sequence[Input], **options: Any) -> Result:

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import mobility
-from mobility.geo import distance_m
+from mobility.common.geometry import distance_m
 from tests.traces import members_of
 
 
@@ -60,9 +60,13 @@ def test_nobody_moves_at_the_renumbering(extract):
     assert "46156.40332" not in set(extract.table("renumbered").old_id)
 
 
-def test_everyone_in_the_cohort_gets_an_answer_or_a_reason(shared_data):
-    result = mobility.analyse(shared_data / "reality-mining" / "cohort.csv.gz")
-    users = result.users
+@pytest.fixture(scope="module")
+def cohort(shared_data):
+    return mobility.analyse(shared_data / "reality-mining" / "cohort.csv.gz")
+
+
+def test_everyone_in_the_cohort_gets_an_answer_or_a_reason(cohort):
+    users = cohort.users
     assert len(users) == 92
     assert ((users.home_place.notna() & users.work_place.notna()) | users.note.notna()).all()
     assert users.first_seen.min() >= pd.Timestamp("2004-07-01")
@@ -84,3 +88,12 @@ def test_both_savings_of_the_carrier_records_give_the_same_places(shared_data):
     )
     assert {"home", "work"} <= set(first.role)
     pd.testing.assert_frame_equal(first, second)
+
+
+def test_k_is_the_best_on_every_real_subject_s_curve_and_its_number_of_clusters(extract, cohort):
+    for result in (extract, cohort):
+        for user in result.users.query("records > 0").user_id:
+            shown = mobility.explain(result, user)
+            assert (
+                shown.k == shown.curve.k[shown.curve.score.idxmax()] == len(set(shown.sample.cluster) - {-1})
+            )

@@ -20,12 +20,12 @@ def draw(view: View, address: Address) -> list[Component]:
     days = [
         ui.card(
             "Types of day",
-            ui.graph("day-types", figures.day_types(cohort)),
+            ui.graph("day-types", figures.day_types.as_dict(cohort)),
             about="Days as 24 hourly roles, clustered with K-modes.",
         ),
         ui.card(
             "Components of the routine",
-            ui.graph("components", figures.routine_components(cohort)),
+            ui.graph("components", figures.routine_components.as_dict(cohort)),
             about="The main ways in which a day differs from the usual one.",
         ),
     ]
@@ -50,17 +50,23 @@ def _area_cards(view: View, address: Address) -> list[Component]:
     cards = {
         "Shared areas": (
             "Places of different people, joined.",
-            ui.graph("areas", figures.shared_areas(cohort)),
+            ui.graph("areas", figures.shared_areas.as_dict(cohort)),
         ),
-        "From home to work": ("People, by their main places.", ui.graph("flows", figures.flows(cohort))),
+        "From home to work": (
+            "People, by their main places.",
+            ui.graph("flows", figures.flows.as_dict(cohort)),
+        ),
         "Who is where": ("Follow a number to its people.", html.Div(_areas(view, address), id="area-rows")),
         "Segments": (
             "People who spend their time in like areas.",
-            ui.graph("segments", figures.segments(cohort)),
+            ui.graph("segments", figures.segments.as_dict(cohort)),
         ),
     }
     if cohort.areas["lat"].notna().any():
-        cards["Where the areas lie"] = "Sized by people.", ui.graph("area-map", figures.area_map(cohort))
+        cards["Where the areas lie"] = (
+            "Sized by people.",
+            ui.graph("area-map", figures.area_map.as_dict(cohort)),
+        )
     if cohort.attributes:
         cards["Make-up"] = "By the subjects' own answers.", html.Div(_makeup(view, address), id="makeup")
     spans = [6] * (len(cards) // 2 * 2) + [12]
@@ -90,14 +96,14 @@ def _areas(view: View, address: Address) -> list[Component]:
 
 def _makeup(view: View, address: Address) -> list[Component]:
     cohort = view.keep(_load)
-    figure = figures.makeup(cohort, address.choice("by", cohort.attributes))
+    figure = figures.makeup.as_dict(cohort, address.choice("by", cohort.attributes))
     return [ui.tabs(address, "by", cohort.attributes), ui.graph("makeup-bars", figure)]
 
 
 def _classic(view: View, address: Address) -> list[Component]:
     cohort, top = view.keep(_load), address.choice("top", TOPS)
     about = "Everyone's most frequent towers on the plane of area and cell, clustered with auto-K."
-    plots = [ui.graph("classic-plot", figures.classic_plot(cohort, int(top)))]
+    plots = [ui.graph("classic-plot", figures.classic_plot.as_dict(cohort, int(top)))]
     if len(curve := cohort.cohort_k[cohort.cohort_k["clustering"] == f"top {top}"]):
         chosen = curve["k"][curve["chosen"]].max()
         figure = k_curve(

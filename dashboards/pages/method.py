@@ -10,11 +10,11 @@ from dashboards import components as ui
 from dashboards.address import Address, Page, Part
 from dashboards.picker import chosen_user, picker, picker_part
 from dashboards.source import View
-from mobility.clustering.names import ETL_METHODS
-from mobility.commands.console import shell_word
-from mobility.errors import MobilityError
-from mobility.explanation import Explanation, explain
-from mobility.figures import maps, stages, wording
+from mobility.analysis.explanation import Explanation, explain
+from mobility.clustering.options import ETL_METHODS
+from mobility.common.errors import MobilityError
+from mobility.common.shell import shell_word
+from mobility.figures import maps, method, wording
 from mobility.figures.k_curve import k_curve
 from mobility.figures.person import Person
 from mobility.settings import MAX_TOP_N, SPACES, Settings
@@ -22,7 +22,7 @@ from mobility.settings import MAX_TOP_N, SPACES, Settings
 NUMBERS, CHOICES = ("top_n", "k"), ("space", "method")
 
 SPACE_WORDS = {
-    "handover": "Each tower is described by the towers used in the same hours.",
+    "handover": "Each tower is described by the towers that the phone alternates it with, at the same hours.",
     "geo": "Each location is described by its distance to the others.",
     "ids": "Each tower is a point on the plane of area id and cell id.",
 }
@@ -104,24 +104,24 @@ def _stages(explanation: Explanation, person: Person) -> list[Component]:
             else "Too little was recorded."
         )
         return [ui.blank_card("Nothing was clustered", why)]
-    towers, noun = maps.Towers.of(person), wording.location_noun(person.user)
+    towers, noun = maps.MapPoints.of(person), wording.location_noun(person.user)
     shade_of = {name: shade for ids, shade in zip(towers.ids, towers.shade, strict=True) for name in ids}
     sample = explanation.sample.assign(shade=explanation.sample["location_id"].map(shade_of))
     sample["shade"] = sample["shade"].replace("transit", "other").mask(sample["cluster"] < 0, "outlier")
     left_out = person.locations[person.locations["rank"].isna()].groupby("location_number")["hours"].sum()
     share, curve = sample["hours"].sum() / (towers.hours.sum() or 1), explanation.curve
-    chosen = "as asked" if explanation.settings.k else "chosen from this curve"
+    chosen = "as asked" if explanation.settings.k else "the best on this curve"
     outliers = sample["location_id"][sample["cluster"] < 0].tolist()
     return [
         ui.card(
             f"1. Keep the top {noun}s",
-            ui.graph("sample", stages.top_n(sample, left_out)),
+            ui.graph("sample", method.top_n(sample, left_out)),
             about=f"{len(sample):,} of {len(towers.hours):,}, with {wording.percent(share)} of the time.",
             span=6,
         ),
         ui.card(
             "2. Describe them, and apply PCA",
-            ui.graph("variance", stages.variance(explanation.variance)),
+            ui.graph("variance", method.variance(explanation.variance)),
             about=SPACE_WORDS[person.user["space"]],
             span=6,
         ),
@@ -130,13 +130,15 @@ def _stages(explanation: Explanation, person: Person) -> list[Component]:
             ui.graph(
                 "curve", k_curve(curve["k"].tolist(), curve["score"].tolist(), explanation.k, measure="Score")
             ),
-            about=f"K = {explanation.k}, {chosen}.",
+            about=f"K = {explanation.k}, {chosen}. The score is how well the clusters keep "
+            "like locations together and unlike ones apart.",
             span=6,
         ),
         ui.card(
             "4. Cluster, and reject outliers",
-            ui.graph("clusters", stages.clusters(sample)),
-            about=f"{wording.count(len(outliers), 'outlier')}. Clusters can differ beyond these two axes.",
+            ui.graph("clusters", method.clusters(sample)),
+            about=f"{wording.count(len(outliers), 'outlier')}, each with its reason on hover. "
+            "Clusters can differ beyond these two axes.",
             span=6,
         ),
     ]
@@ -155,7 +157,7 @@ def _outcome(name: str, title: str, person: Person, span: int, stored: Person | 
         rows.append(
             [ui.place_cell(person, place["place_id"]), sure, wording.duration(place["hours"]), detail]
         )
-    towers = maps.Towers.of(person)
+    towers = maps.MapPoints.of(person)
     drawn = [maps.MAPS[each](towers, narrow=span < 12) for each in maps.maps_for(towers)[:1]]
     return ui.card(
         title,
@@ -187,8 +189,8 @@ def _command(manifest: dict[str, Any], settings: Settings) -> str:
     for name, value in (asdict(settings) | {"towers": manifest["settings"]["towers"]}).items():
         if value != defaults.get(name):
             words += [f"--{name.replace('_', '-')}", value]
-    for role, column in manifest["settings"]["columns"].items():
-        words += ["--column", f"{role}={column or ''}"]
+    for meaning, column in manifest["settings"]["columns"].items():
+        words += ["--column", f"{meaning}={column or ''}"]
     return " ".join(map(shell_word, words))
 
 

@@ -13,7 +13,7 @@ from dashboards import components as ui
 from dashboards.address import Address, Page, Part, person_link
 from dashboards.corrections import unmatched_notice
 from dashboards.source import View
-from mobility.cohort.names import area_labels
+from mobility.cohort.naming import area_labels
 from mobility.figures import people as figures
 from mobility.figures import wording
 from mobility.figures.person import ROLE_PREFIX

@@ -12,8 +12,8 @@ from dashboards import components as ui
 from dashboards import corrections
 from dashboards.address import Address, Page, Part
 from dashboards.picker import chosen_user, picker, picker_part
-from dashboards.source import Source, View
-from mobility.errors import MobilityError
+from dashboards.source import LiveResult, View
+from mobility.common.errors import MobilityError
 from mobility.figures import maps, routine, wording
 from mobility.figures.person import ROLE_NAMES, Person
 from mobility.figures.theme import COLOURS
@@ -53,10 +53,10 @@ def _cards(view: View, address: Address) -> list[Component]:
         html.Section(_findings(whole), className="findings span-4"),
         ui.card(
             "Day by day",
-            ui.graph("calendar", routine.calendar(person)),
+            ui.graph("calendar", routine.calendar.as_dict(person)),
             about="Where most of each hour was spent.",
         ),
-        ui.card("The usual week", ui.graph("rhythm", routine.weekly_rhythm(person)), span=8),
+        ui.card("The usual week", ui.graph("rhythm", routine.weekly_rhythm.as_dict(person)), span=8),
         ui.card(
             "Measures",
             ui.facts(measures) if measures else ui.nothing("None", "Too little was observed."),
@@ -99,7 +99,7 @@ def _dates(person: Person, address: Address) -> Component:
 
 
 def _map_card(view: View, address: Address, *, streets: bool = False) -> list[Component]:
-    towers = maps.Towers.of(_in_period(view, address))
+    towers = maps.MapPoints.of(_in_period(view, address))
     if not (names := maps.maps_for(towers)):
         return [
             ui.card_head("Map"),
@@ -208,7 +208,7 @@ def _locations(ids: list[str]) -> Component | str:
     return html.Details([html.Summary(f"{named}  +{len(rest):,}"), "  ".join(rest)]) if rest else named
 
 
-def register(app: Dash, source: Source) -> None:
+def register(app: Dash, source: LiveResult) -> None:
     app.clientside_callback(
         ClientsideFunction("mobility", "onDates"),
         Input(DATES, "start_date", allow_optional=True),

@@ -18,7 +18,7 @@ ROWS, MOST_INPUTS = 8, 4
 WHY = {
     "duplicate": "The same person, time and location were there already.",
     "reset clock": "A flat battery set the phone's clock back, so the true time is unknown.",
-    "wild fix": "Reaching this position and returning would take an impossible speed.",
+    "GPS spike": "Reaching this position and returning would take an impossible speed.",
     "ends before it starts": "A stop cannot have a negative length.",
     "no person id": "The row cannot be given to anyone.",
     "time missing or unreadable": "The row cannot be put in order.",
@@ -54,7 +54,9 @@ def draw(view: View, address: Address) -> list[Component]:
         ui.heading("Data quality", "Every row of the input is either kept or dropped for a stated reason."),
         ui.statistics(numbers),
         ui.card(
-            "Coverage over time", ui.graph("days", coverage_over_time(view.result.table("coverage"))), span=8
+            "Coverage over time",
+            ui.graph("days", coverage_over_time.as_dict(view.result.table("coverage"))),
+            span=8,
         ),
         ui.card(
             "Coverage by person",
@@ -104,7 +106,7 @@ def _renumbering(view: View) -> list[Component]:
     about = "The carrier changed the area id and kept the cell ids."
     if len(groups) > ROWS:
         about += f" These are the largest {ROWS} of {len(groups):,} changes."
-    table = ui.table(["Old area → latest", "Towers", "Old id last used (median)"], rows, name="areas")
+    table = ui.table(["Old area → latest", "MapPoints", "Old id last used (median)"], rows, name="areas")
     return [ui.card("Renumbered areas", table, about=about, span=6)]
 
 

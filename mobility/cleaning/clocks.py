@@ -7,8 +7,8 @@ from collections import Counter
 
 import numpy as np
 
-from mobility.arrays import DAY
-from mobility.kinds import DENSE_ROWS_PER_DAY
+from mobility.common.arrays import DAY
+from mobility.common.kinds import DENSE_ROWS_PER_DAY
 
 COHORT_SILENCE_DAYS = 30
 PERSON_SILENCE_DAYS = 60
@@ -24,7 +24,7 @@ def study_start(rows_per_day: Counter[int]) -> int:
     days, rows = np.array(sorted(rows_per_day.items())).T
     after_silence = np.diff(days, prepend=days[0] - COHORT_SILENCE_DAYS) >= COHORT_SILENCE_DAYS
     few_before = np.cumsum(rows) - rows <= LARGEST_SHARE * rows.sum()
-    return int(days[after_silence & few_before][-1] - 1) * DAY  # a day's room for time zones
+    return int(days[after_silence & few_before][-1] - 1) * DAY  # a day to spare for time zones
 
 
 def reset_clock_rows(

@@ -8,9 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.arrays import Columns, constant, example_rows, filled, following, offsets_of, same_as_previous
 from mobility.cleaning.clocks import reset_clock_rows
-from mobility.cleaning.wild import wild_fixes
+from mobility.cleaning.gps_spikes import Fixes, gps_spikes
+from mobility.common.arrays import (
+    Columns,
+    constant,
+    filled,
+    following,
+    offsets_of,
+    same_as_previous,
+)
+from mobility.common.rows import LOCATION_SCHEMA, Rows
 
 NO_OFFSET = np.iinfo(np.int32).min
 NO_END = np.iinfo(np.int64).min
@@ -22,16 +30,16 @@ class Records(Columns):
     """Sorted by person and time. Times are seconds since 1970."""
 
     user_ids: pa.Array
-    location_ids: pa.Table  # `location_id`, `area` and `cell`, a row for each code
+    locations: pa.Table  # `location_id` and the columns of LOCATION_SCHEMA, a row for each code
     person: np.ndarray
     time: np.ndarray  # on the local wall clock
     utc_offset: np.ndarray  # or NO_OFFSET
     instant: np.ndarray  # in UTC where the offset is known, so that differences are true durations
     end: np.ndarray  # an instant, or NO_END
     end_time: np.ndarray  # the same on the local wall clock
-    code: np.ndarray  # into `location_ids`, or -1
+    code: np.ndarray  # into `locations`, or -1
     tower_index: np.ndarray  # or -1
-    lat: np.ndarray
+    lat: np.ndarray  # NaN, taking no memory, unless the batch has fixes: see `Rows`
     lon: np.ndarray
     power: np.ndarray  # OBSERVATION, SWITCHED_OFF or SWITCHED_ON
 
@@ -39,16 +47,28 @@ class Records(Columns):
     def offsets(self) -> np.ndarray:
         return offsets_of(self.person, len(self.user_ids))
 
+    def split_power_log(self) -> tuple["Records", "Records"]:
+        """The observations, and the lines of the on/off log."""
+        return self[self.power == OBSERVATION], self[self.power != OBSERVATION]
+
+    @property
+    def has_fixes(self) -> bool:
+        return self.lat.strides != (0,)
+
+    @property
+    def fixes(self) -> Fixes:
+        if not self.has_fixes:
+            return Fixes(np.empty(0, np.int64), np.empty(0), np.empty(0))
+        return Fixes(self.instant, self.lat, self.lon)
+
     @property
     def located(self) -> np.ndarray:
-        return (self.code >= 0) | ~np.isnan(self.lat)
+        return (self.code >= 0) | ~np.isnan(self.lat) if self.has_fixes else self.code >= 0
 
 
-def clean(
-    rows: pa.Table, listed_users: Sequence[str], study_start: int | None
-) -> tuple[Records, Counter[str]]:
+def clean(rows: Rows, listed_users: Sequence[str], study_start: int | None) -> tuple[Records, Counter[str]]:
     """Sort the rows and drop the bad ones, counting each kind."""
-    records = _in_order(_as_records(rows, listed_users))
+    records = as_records(rows, listed_users)
     dropped: Counter[str] = Counter()
     for reason, find in {
         "duplicate": _duplicates,
@@ -56,7 +76,7 @@ def clean(
         "reset clock": lambda rows: reset_clock_rows(
             rows.offsets, rows.time, rows.end != NO_END, rows.code, study_start
         ),
-        "wild fix": lambda rows: wild_fixes(rows.person, rows.instant, rows.code, rows.lat, rows.lon),
+        "GPS spike": lambda rows: gps_spikes(rows.person, rows.code, rows.fixes),
     }.items():
         bad = find(records)
         dropped[reason] = int(np.count_nonzero(records.power[bad] == OBSERVATION))
@@ -64,38 +84,42 @@ def clean(
     return records, +dropped
 
 
-def _as_records(rows: pa.Table, listed_users: Sequence[str]) -> Records:
+def as_records(loaded: Rows, listed_users: Sequence[str] = ()) -> Records:
+    """Every row, sorted. `listed_users` are people to count even if they have none."""
+    rows = loaded.table
+
     def column(name: str, dtype: type, missing: float) -> np.ndarray:
         if name not in rows.column_names:
             return constant(dtype(missing), len(rows))
         return filled(rows[name].cast(pa.from_numpy_dtype(dtype)), missing)
 
-    users, locations = rows["user_id"].combine_chunks(), rows["location_id"].combine_chunks()
+    users, locations = rows["user_id"].combine_chunks(), loaded.ids
     user_ids = pa.concat_arrays([users.dictionary, pa.array(listed_users, pa.string())]).unique().sort()
-    code = filled(locations.indices, -1)
-    example = example_rows(code, len(locations.dictionary))
-    location_ids = {"location_id": locations.dictionary}
-    for name, kind in (("area", pa.int32()), ("cell", pa.int64())):
-        known = name in rows.column_names
-        location_ids[name] = rows[name].take(example) if known else pa.nulls(len(example), kind)
+    described = {
+        name: loaded.locations[name]
+        if name in loaded.locations.column_names
+        else pa.nulls(len(locations.dictionary), kind)
+        for name, kind in zip(LOCATION_SCHEMA.names, LOCATION_SCHEMA.types, strict=True)
+    }
 
     time, utc_offset = column("time", np.int64, 0), column("utc_offset", np.int32, NO_OFFSET)
     end_time = column("end", np.int64, NO_END)
-    return Records(
+    records = Records(
         user_ids=user_ids,
-        location_ids=pa.table(location_ids),
+        locations=pa.table({"location_id": locations.dictionary, **described}),
         person=pc.index_in(users.dictionary, user_ids).to_numpy().take(users.indices.to_numpy()),
         time=time,
         utc_offset=utc_offset,
         instant=_instants(time, utc_offset),
         end=_instants(end_time, column("end_utc_offset", np.int32, NO_OFFSET)),
         end_time=end_time,
-        code=code,
+        code=filled(locations.indices, -1),
         tower_index=column("tower_index", np.int32, -1),
-        lat=np.require(column("lat", np.float64, np.nan), requirements=["C", "W"]),
-        lon=np.require(column("lon", np.float64, np.nan), requirements=["C", "W"]),
+        lat=column("lat", np.float64, np.nan),
+        lon=column("lon", np.float64, np.nan),
         power=column("power", np.int8, OBSERVATION),
     )
+    return _in_order(records)
 
 
 def _instants(time: np.ndarray, utc_offset: np.ndarray) -> np.ndarray:

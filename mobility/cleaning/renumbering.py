@@ -4,17 +4,16 @@ A cell id alone is no key, since it recurs in distant areas. So the evidence is 
 the new one takes over from the old one in time, on many of the same cells, with the same cells busy.
 """
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.arrays import DAY, filled
-from mobility.geo import distance_m
-from mobility.spills import read_spill
+from mobility.common.arrays import DAY, filled
+from mobility.common.geometry import distance_m
+from mobility.common.rows import Rows
 
 MANY_CELLS = 4
 SHARED_OF_SMALLER_AREA = 0.25
@@ -28,19 +27,18 @@ _MERGE = {"area": "min", "cell": "min", "rows": "sum", "days": "sum", "squares":
 _MERGE |= {"first": "min", "last": "max", "lat": "min", "lon": "min"}
 
 
-def tower_use(spills: Sequence[Path], study_start: int) -> pd.DataFrame:
+def tower_use(pieces: Iterable[Rows], study_start: int) -> pd.DataFrame:
     """When each tower id was in use, as sums that can be merged over any split of the rows."""
-    return _merged([_use_in(spill, study_start) for spill in spills])
+    return _merged([_use_in(rows, study_start) for rows in pieces])
 
 
 def _merged(uses: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(uses).groupby("location_id").agg(_MERGE).reset_index()
 
 
-def _use_in(spill: Path, study_start: int) -> pd.DataFrame:
-    rows, towers = read_spill(spill)
-    ids = rows["location_id"].chunk(0)
-    code, day = filled(ids.indices, -1), (rows["time"].cast(pa.int64()).to_numpy() - study_start) // DAY
+def _use_in(rows: Rows, study_start: int) -> pd.DataFrame:
+    ids, towers = rows.ids, rows.locations
+    code, day = filled(ids.indices, -1), (rows.table["time"].cast(pa.int64()).to_numpy() - study_start) // DAY
     counted = (code >= 0) & (day >= 0)
     code, day, count = code[counted].astype(np.intp), day[counted].astype(float), len(towers)
     first, last = np.full(count, np.inf), np.zeros(count)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-# Imported on first use, so that `mobility --help` can read `names` without waiting for Numba.
+# Imported on first use, so that `mobility --help` can read `options` without waiting for Numba.
 _MODULE_OF = {
     "Clusterer": "estimator",
     "KChoice": "criteria",

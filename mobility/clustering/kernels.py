@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from mobility.compiled import kernel
+from mobility.common.compiled import kernel
 
 # NumPy integers, because Numba compiles a kernel again for each Python literal that it is given.
 SQUARED, MANHATTAN, MISMATCHES = cast("list[int]", np.arange(3))

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.arrays import rank_within
 from mobility.cohort.numbering import is_private
-from mobility.geo import EARTH_RADIUS_M, degrees, unit_vectors
+from mobility.common.arrays import rank_within
+from mobility.common.geometry import EARTH_RADIUS_M, degrees, unit_vectors
 
 BLOCK_M = 100
 NEAR_M = 300

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mobility.clustering import Clusterer, KChoice
+from mobility.clustering import KChoice
+from mobility.clustering.model import ClusterModel
 from mobility.cohort.hours import HOURLY_ROLES, marked_hours, pack, unpack
 
 MOST_TYPES = 8
@@ -69,7 +70,7 @@ def day_type_table(types: DayTypes, counts: np.ndarray) -> pd.DataFrame:
 def _best_modes(roles: np.ndarray) -> tuple[np.ndarray, KChoice]:
     days, counts = np.unique(pack(roles), return_counts=True)
     ks = list(range(1, min(MOST_TYPES, len(days)) + 1))
-    fits = [Clusterer(k, method="kmodes", n_init=3).fit(unpack(days), sample_weight=counts) for k in ks]
+    fits = [ClusterModel(k, method="kmodes", n_init=3).fit(unpack(days), sample_weight=counts) for k in ks]
     # The silhouette and the elbow often stop at two types, and lose night shifts and days away.
     scores = [fit.inertia_ / (fits[0].inertia_ or 1) + COST_OF_A_TYPE * fit.n_clusters_ for fit in fits]
     k = int(np.argmin(scores)) + 1

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.arrays import HOUR, rank_within
 from mobility.clustering import KChoice
 from mobility.cohort.membership import Tally, totals
-from mobility.cohort.names import area_labels, area_names
+from mobility.cohort.naming import area_labels, area_names
 from mobility.cohort.segments import GRAIN
+from mobility.common.arrays import HOUR, rank_within
 
 ATTRIBUTES = ("my_affil", "my_group", "my_office")
 AREAS_WITH_FLOWS = 50

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.arrays import DAY
 from mobility.clustering.lloyd import PartialSums
 from mobility.cohort.areas import Areas
 from mobility.cohort.days import count_days, nearest_type
 from mobility.cohort.profiles import Notes
 from mobility.cohort.routine import Routine
-from mobility.cohort.segments import GRAIN, Space, Usage, segments_of, sums_around
-from mobility.store import Draft
+from mobility.cohort.segments import GRAIN, Embedding, Usage, segments_of, sums_around
+from mobility.common.arrays import DAY
+from mobility.results.draft import Draft
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ def usage_of(places: pa.Table, area: np.ndarray) -> Usage:
     return Usage.of(places["person"].to_numpy(), area, places["place_share"].to_numpy())
 
 
-def locate(notes: Notes, areas: Areas, space: Space) -> None:
+def locate(notes: Notes, areas: Areas, embedding: Embedding) -> None:
     """Note each place's area and each person's point."""
     places = busiest_sites(notes.read("sites"))
     area = areas.of(places)
-    person, points = space.points(usage_of(places, area))
+    person, points = embedding.points(usage_of(places, area))
     vectors = pa.FixedSizeListArray.from_arrays(points.astype(np.float32).ravel(), points.shape[1])
     notes.write(
         places=places.append_column("area", [area]), points=pa.table({"person": person, "point": vectors})

@@ -4,18 +4,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.cleaning.spells import Observed
+from mobility.presence.intervals import Presence
 
 FEWEST_IDS = 5
 NEARLY = 0.8
 TOO_FEW, NOT_COUNTING = -1, 0
 
 
-def counted_to(observed: Observed) -> np.ndarray:
+def counted_to(presence: Presence) -> np.ndarray:
     """Each person's highest id, if they use nearly all of the whole numbers up to it."""
-    ids, names, people = observed.ids["location_id"], observed.names, len(observed.traces.kind)
+    ids, names, people = presence.ids["location_id"], presence.names, len(presence.sensors.kind)
     numbers = pc.if_else(pc.ascii_is_decimal(ids), ids, "inf").cast(pa.float64())
-    person = observed.locations.person[names.location]
+    person = presence.locations.person[names.location]
     highest, count = np.zeros(people), np.bincount(person, minlength=people)
     np.maximum.at(highest, person, numbers.to_numpy()[names.code])
     counting = np.where(count >= NEARLY * highest, highest, NOT_COUNTING)

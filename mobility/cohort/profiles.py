@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.analysis import Analysis
-from mobility.arrays import DAY, HOUR, highest_first, number_within, same_as_previous
+from mobility.analysis.batch import Analysis
 from mobility.cleaning.renumbering import latest_ids
-from mobility.cohort import lots
+from mobility.cohort import sampling
 from mobility.cohort.classic import top_towers
 from mobility.cohort.hours import HOURLY_ROLES, hourly_roles, marked_hours
-from mobility.cohort.lots import drawn, hashed
-from mobility.cohort.names import place_names
+from mobility.cohort.naming import place_names
 from mobility.cohort.numbering import counted_to
-from mobility.scratch import read_scratch, write_scratch
+from mobility.cohort.sampling import drawn, hashed
+from mobility.common.arrays import DAY, HOUR, highest_first, same_as_previous
+from mobility.execution.scratch import read_scratch, write_scratch
+from mobility.roles import Roles
 
 NOTABLE_SHARE = 0.01  # of a person's time; other places than these, homes and work places get no area
 MOST_NOTABLE = 12
@@ -56,23 +57,28 @@ class Profile:
 
 
 def profile_batch(
-    analysis: Analysis, renumbered: pd.DataFrame, tower_names: pd.DataFrame | None, folder: Path, number: int
+    analysis: Analysis,
+    roles: Roles,
+    renumbered: pd.DataFrame,
+    tower_names: pd.DataFrame | None,
+    folder: Path,
+    number: int,
 ) -> Profile:
-    role = pd.Index(HOURLY_ROLES).get_indexer(analysis.roles.places["role"].cat.categories)
-    role = role[analysis.roles.places["role"].cat.codes]
-    days = hourly_roles(analysis.whereabouts.stays, role)
-    person, day, seconds, roles = (column.to_numpy() for column in days.columns)
-    has_home = analysis.roles.people["home"].to_numpy() >= 0
-    typed = has_home[person] & (np.bitwise_count(marked_hours(roles)) >= FEWEST_HOURS)
+    role = pd.Index(HOURLY_ROLES).get_indexer(roles.places["role"].cat.categories)
+    role = role[roles.places["role"].cat.codes]
+    days = hourly_roles(analysis.diaries.stays, role)
+    person, day, seconds, packed = (column.to_numpy() for column in days.columns)
+    has_home = roles.people["home"].to_numpy() >= 0
+    typed = has_home[person] & (np.bitwise_count(marked_hours(packed)) >= FEWEST_HOURS)
 
     user_ids = analysis.records.user_ids
     hashes, members = hashed(user_ids), _members(analysis, renumbered)
     notes = Notes(folder, number, len(user_ids), int(typed.sum())).write(
         people=pa.table({"user_id": user_ids, "hash": hashes}),
-        sites=_sites(analysis, members, role),
+        sites=_sites(analysis, roles, members, role),
         names=place_names(members, user_ids, tower_names, renumbered),
         days=days.drop_columns("seconds").filter(typed),
-        towers=top_towers(analysis.observed, drawn(hashes, lots.PEOPLE_FOR_CLASSIC_PLOT, len(hashes))),
+        towers=top_towers(analysis.presence, drawn(hashes, sampling.PEOPLE_FOR_CLASSIC_PLOT, len(hashes))),
     )
     return Profile(notes, _coverage(day, seconds))
 
@@ -98,33 +104,33 @@ def _coverage(day: np.ndarray, seconds: np.ndarray) -> np.ndarray:
 
 def _members(analysis: Analysis, renumbered: pd.DataFrame) -> pa.Table:
     """A row per place and location, longest first. A renumbered tower goes by its latest id."""
-    observed, members = analysis.observed, analysis.whereabouts.members
-    count = len(observed.locations.person)
+    presence, members = analysis.presence, analysis.members
+    count = len(presence.locations.person)
     pairs, row = np.unique(
-        members["place"].to_numpy(np.int64) * count + observed.names.location[members["name"]],
+        members["place"].to_numpy(np.int64) * count + presence.names.location[members["name"]],
         return_inverse=True,
     )
     place, location = np.divmod(pairs, count)
     seconds = np.bincount(row, members["seconds"].to_numpy() + 1).astype(np.int64)
     order = highest_first(place, seconds)
     place, location, seconds = place[order], location[order], seconds[order]
-    owner = analysis.whereabouts.places["person"].to_numpy()
-    ids = latest_ids(observed.ids["location_id"].combine_chunks(), renumbered)
+    owner = analysis.diaries.places["person"].to_numpy()
+    ids = latest_ids(presence.ids["location_id"].combine_chunks(), renumbered)
     return pa.table(
         {
             "person": owner[place],
             "place": place,
-            "place_id": number_within(owner)[place] + 1,
+            "place_id": analysis.diaries.places["place_id"].to_numpy()[place],
             "location": location,
-            "location_id": pa.DictionaryArray.from_arrays(observed.locations.code[location], ids),
+            "location_id": pa.DictionaryArray.from_arrays(presence.locations.code[location], ids),
             "seconds": seconds,
         }
     )
 
 
-def _sites(analysis: Analysis, members: pa.Table, role: np.ndarray) -> pa.Table:
+def _sites(analysis: Analysis, roles: Roles, members: pa.Table, role: np.ndarray) -> pa.Table:
     """The main locations of the places that matter, each with its `share` of the place's time."""
-    places, observed = analysis.whereabouts.places, analysis.observed
+    places, presence = analysis.diaries.places, analysis.presence
     person, place, place_id, location, seconds = (
         members[name].to_numpy() for name in ("person", "place", "place_id", "location", "seconds")
     )
@@ -144,16 +150,16 @@ def _sites(analysis: Analysis, members: pa.Table, role: np.ndarray) -> pa.Table:
             "person": person,
             "place_id": place_id[row].astype(np.int32),
             "leads": leads[row],
-            "is_home": analysis.roles.people["home"].to_numpy()[person] == place,
-            "is_work": analysis.roles.people["work"].to_numpy()[person] == place,
+            "is_home": roles.people["home"].to_numpy()[person] == place,
+            "is_work": roles.people["work"].to_numpy()[person] == place,
             "place_seconds": place_seconds[row],
             "place_share": of_person[row].astype(np.float32),
             "share": share[row].astype(np.float32),
             "location_id": texts.take(code),
             "id_hash": hashed(texts).view(np.int64)[code],
-            "by_id": observed.traces.by_id[person],
-            "counted_to": counted_to(observed)[person],
-            "lat": observed.locations.lat[location],
-            "lon": observed.locations.lon[location],
+            "by_id": presence.sensors.by_id[person],
+            "counted_to": counted_to(presence)[person],
+            "lat": presence.locations.lat[location],
+            "lon": presence.locations.lon[location],
         }
     )

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mobility.arrays import offsets_of
 from mobility.cohort.hours import HOURLY_ROLES, unpack
+from mobility.common.arrays import offsets_of
+from mobility.common.pca import principal_axes
 
 COMPONENTS = 3
 HOURS_PER_LOOKUP = 6  # a table of the scores of every pattern of six hours is quicker than 24 additions
@@ -40,11 +41,10 @@ def find_routine(days: np.ndarray) -> Routine:
     present = roles[..., None] == np.arange(1, len(HOURLY_ROLES))
     usual = present.sum(axis=0) / np.maximum(present.sum(axis=(0, 2)), 1)[:, None]
     centred = ((present - usual) * (roles > 0)[..., None]).reshape(len(days), usual.size)
-    variances, axes = np.linalg.eigh(centred.T @ centred)
+    variances, axes = principal_axes(centred.T @ centred)
     # Rounding hides the last digits, which depend on the threads of the linear algebra library.
-    shares = (variances / (variances.sum() or 1))[::-1][:COMPONENTS].round(6)
-    axes = axes[:, ::-1][:, :COMPONENTS].round(6) * (shares > 0)
-    axes *= np.sign(axes[abs(axes).argmax(axis=0), np.arange(COMPONENTS)])
+    shares = (variances / (variances.sum() or 1))[:COMPONENTS].round(6)
+    axes = axes[:, :COMPONENTS].round(6) * (shares > 0)
     return Routine(usual, axes.reshape(*usual.shape, COMPONENTS), shares)
 
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mobility.clustering import Clusterer, KChoice
+from mobility.clustering import KChoice
 from mobility.clustering.lloyd import PartialSums, nearest, partial_sums
+from mobility.clustering.model import ClusterModel
 from mobility.clustering.points import unit_rows
+from mobility.common.pca import principal_axes
 
 VOCABULARY = 512  # the largest areas
 DIMENSIONS = 24
@@ -36,7 +38,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Space:
+class Embedding:
     rarity: np.ndarray  # each area's inverse document frequency
     axes: np.ndarray  # area × dimension
 
@@ -48,7 +50,7 @@ class Space:
         return people[vectors.any(axis=1)], vectors[vectors.any(axis=1)]
 
 
-def find_space(usage: Usage) -> Space:
+def find_embedding(usage: Usage) -> Embedding:
     """The main axes of the TF-IDF matrix, as in latent semantic analysis."""
     users = np.bincount(usage.area, minlength=1)
     rarity = np.log((1 + len(np.unique(usage.person))) / (1 + users)) + 1
@@ -58,8 +60,8 @@ def find_space(usage: Usage) -> Space:
         one = np.flatnonzero(usage.person[step:] == usage.person[: len(weight) - step])
         cell = usage.area[one + step] * size + usage.area[one]
         together += np.bincount(cell, weight[one] * weight[one + step], len(together))
-    axes = np.linalg.eigh(together.reshape(size, size), "L")[1][:, ::-1][:, :DIMENSIONS]
-    return Space(rarity, axes.round(6))
+    axes = principal_axes(together.reshape(size, size))[1][:, :DIMENSIONS]
+    return Embedding(rarity, axes.round(6))
 
 
 def first_centres(points: np.ndarray) -> tuple[np.ndarray, KChoice | None]:
@@ -67,7 +69,7 @@ def first_centres(points: np.ndarray) -> tuple[np.ndarray, KChoice | None]:
     if not len(points):
         return points, None
     most = min(MOST_SEGMENTS, math.isqrt(len(points)) + 1)  # or a small cohort falls apart into pairs
-    fitted = Clusterer(criterion="silhouette", max_clusters=most, outliers=False).fit(points)
+    fitted = ClusterModel(criterion="silhouette", max_clusters=most, outliers=False).fit(points)
     return fitted.cluster_centers_, fitted.choice_
 
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
-from mobility.clustering.names import CRITERIA, METHODS, STARTS
+from mobility.clustering.options import CRITERIA, METHODS, STARTS
 from mobility.commands.console import writing
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mobility.table_clustering import TableClusters
+    from mobility.table_clustering.rows import TableClusters
 
 MOST_CLUSTERS_SHOWN, MOST_COLUMNS_SHOWN = 20, 7
 PLOT_ID = "mobility-k-curve"
@@ -53,9 +53,9 @@ def cluster(
     seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives another draw.")] = 0,
 ) -> None:
     """Cluster the rows of any table, choosing the number of clusters and rejecting outliers."""
+    from mobility.common.table_files import SUFFIXES, check_output, write_table
     from mobility.loaders import read_table
     from mobility.table_clustering import explain_clusters
-    from mobility.table_files import SUFFIXES, check_output, write_table
 
     check_output(out, source=table)
     for path in curve or []:
@@ -90,7 +90,7 @@ def cluster(
 
 def _check_replaceable(rows: pd.DataFrame, out: Path, curves: list[Path]) -> None:
     from mobility.loaders import column_names
-    from mobility.table_clustering import CURVE_COLUMNS, is_clustered
+    from mobility.table_clustering.rows import CURVE_COLUMNS, is_clustered
 
     for path in filter(Path.exists, [out, *curves]):
         if path == out:
@@ -106,7 +106,8 @@ def _check_replaceable(rows: pd.DataFrame, out: Path, curves: list[Path]) -> Non
 
 
 def _write_curve(found: TableClusters, path: Path) -> None:
-    from mobility.table_files import replacing, write_table
+    from mobility.common.files import replacing
+    from mobility.common.table_files import write_table
 
     if path.suffix.lower() != ".html":
         write_table(found.curve, path)
@@ -122,7 +123,7 @@ def _write_curve(found: TableClusters, path: Path) -> None:
 
 
 def _describe(found: TableClusters, asked_k: int | None) -> str:
-    from mobility.table_columns import quoted
+    from mobility.table_clustering.columns import quoted
 
     k, rows = len(found.clusters), len(found.table)
     lines = [f"Columns used: {quoted(found.columns)}"]

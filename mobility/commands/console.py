@@ -1,14 +1,12 @@
 """What the verbs share in talking to the terminal."""
 
 import os
-import shlex
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 
 
 @contextmanager
@@ -40,7 +38,3 @@ def writing(out: Path) -> Iterator[None]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error
         raise MobilityError(f"Cannot write {out}: {cause}.") from error
-
-
-def shell_word(text: object) -> str:
-    return subprocess.list2cmdline([str(text)]) if os.name == "nt" else shlex.quote(str(text))

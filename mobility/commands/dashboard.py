@@ -1,8 +1,3 @@
-import os
-import sys
-import time
-import webbrowser
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -27,23 +22,6 @@ def dashboard(
     browser: Browser = True,
 ) -> None:
     """Browse a result: people, maps, the cohort, the method and data quality. Runs until Ctrl-C."""
-    from dashboards.server import Server
-    from mobility.store import open_result
+    from dashboards import launch
 
-    server = Server(open_result(result), host=host, port=port, token=os.environ.get("MOBILITY_TOKEN") or None)
-    with suppress(KeyboardInterrupt), server:
-        print(f"Dashboard: {server.url}", flush=True)
-        if not server.is_local:
-            print(
-                "Anyone with this link can see every home in the result, and the connection is not encrypted."
-            )
-        print("Press Ctrl-C to stop.", flush=True)
-        if browser and _has_screen():
-            webbrowser.open(server.url)
-        while True:
-            time.sleep(3600)
-
-
-def _has_screen() -> bool:
-    """Without one, `webbrowser` would start a text browser in this terminal."""
-    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    launch.dashboard(result, port=port, host=host, browser=browser, block=True)

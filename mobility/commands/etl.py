@@ -1,18 +1,23 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mobility.clustering.names import ETL_METHODS
-from mobility.commands.console import progress_bar, shell_word, writing
-from mobility.errors import MobilityError
-from mobility.settings import SPACES
+from mobility.clustering.options import ETL_METHODS
+from mobility.commands.console import progress_bar, writing
+from mobility.common.errors import MobilityError
+from mobility.common.shell import shell_word
+from mobility.settings import SPACES, Settings
 
 if TYPE_CHECKING:
-    from mobility.store import Result
+    from mobility.results.result import Result
 
 MOST_FILES_LISTED = 3
 INPUT, METHOD, SCALE = "Input", "Method", "Scale"
+
+
+def _method(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=METHOD)
 
 
 def etl(
@@ -30,37 +35,34 @@ def etl(
     column: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="ROLE=NAME",
+            metavar="MEANING=NAME",
             help="Which column is which, such as user_id=imsi. Repeatable.",
             rich_help_panel=INPUT,
         ),
     ] = None,
     top_n: Annotated[
         int | None,
-        typer.Option(
-            metavar="N",
-            help="Locations to cluster per person. By default, enough to cover nearly all of their time.",
-            rich_help_panel=METHOD,
+        _method("N", "Locations to cluster per person. By default, enough to cover nearly all their time."),
+    ] = None,
+    k: Annotated[int | None, _method("N", "Clusters per person. By default, chosen for each.", "--k")] = None,
+    space: Annotated[str, _method("NAME", f"Feature space: {', '.join(SPACES)}.")] = "auto",
+    method: Annotated[str, _method("NAME", f"Clustering method: {', '.join(ETL_METHODS)}.")] = "kmeans",
+    stop_radius_m: Annotated[
+        float | None,
+        _method(
+            "METRES", "GPS fixes this near their centre are one stop. By default 100, or more if they wobble."
         ),
     ] = None,
-    k: Annotated[
-        int | None,
-        typer.Option(
-            "--k",
-            metavar="N",
-            help="Clusters per person. By default, chosen for each.",
-            rich_help_panel=METHOD,
-        ),
+    min_stay_minutes: Annotated[
+        float | None, _method("N", "A shorter visit is travel. By default 20 for tower logs and 10 for GPS.")
     ] = None,
-    space: Annotated[
-        str, typer.Option(metavar="NAME", help=f"Feature space: {', '.join(SPACES)}.", rich_help_panel=METHOD)
-    ] = "auto",
-    method: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME", help=f"Clustering method: {', '.join(ETL_METHODS)}.", rich_help_panel=METHOD
-        ),
-    ] = "kmeans",
+    max_gap_hours: Annotated[
+        float | None,
+        _method("N", "A longer silence is unobserved. By default 4, or more where a still phone is silent."),
+    ] = None,
+    same_place_affinity: Annotated[
+        float, _method("0..1", "Locations more alike than this belong together. Higher gives smaller places.")
+    ] = Settings.same_place_affinity,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", rich_help_panel=SCALE)
     ] = None,
@@ -72,7 +74,7 @@ def etl(
     ] = None,
 ) -> None:
     """Read traces, find each person's places, home and work, and write a result folder."""
-    columns = dict(map(_role_and_name, column or []))
+    columns = dict(map(_meaning_and_name, column or []))
     with writing(out), progress_bar() as progress:
         from mobility import pipeline
 
@@ -86,6 +88,10 @@ def etl(
             k=k,
             space=space,
             method=method,
+            stop_radius_m=stop_radius_m,
+            min_stay_minutes=min_stay_minutes,
+            max_gap_hours=max_gap_hours,
+            same_place_affinity=same_place_affinity,
             scheduler=scheduler,
             batch_rows=batch_rows,
             progress=progress,
@@ -98,7 +104,7 @@ def print_summary(result: "Result") -> None:
     manifest = result.manifest
     files, cleaning, people = manifest["inputs"], manifest["cleaning"], manifest["people"]
     for file in files[:MOST_FILES_LISTED]:
-        matched = ", ".join(f"{role}={name}" for role, name in file.get("columns", {}).items())
+        matched = ", ".join(f"{meaning}={name}" for meaning, name in file.get("columns", {}).items())
         _line("Read", f"{file['name']} ({file['format']})" + (f": {matched}" if matched else ""))
     if len(files) > MOST_FILES_LISTED:
         _line("", f"and {len(files) - MOST_FILES_LISTED:,} more files")
@@ -130,8 +136,8 @@ def _line(label: str, text: str) -> None:
     print(f"{label:9}{''.join(each if each.isprintable() else ' ' for each in text)}")
 
 
-def _role_and_name(option: str) -> tuple[str, str]:
-    role, equals, name = option.partition("=")
+def _meaning_and_name(option: str) -> tuple[str, str]:
+    meaning, equals, name = option.partition("=")
     if not equals:
-        raise MobilityError(f"--column takes ROLE=NAME, such as user_id=imsi, not {option!r}.")
-    return role.strip(), name
+        raise MobilityError(f"--column takes MEANING=NAME, such as user_id=imsi, not {option!r}.")
+    return meaning.strip(), name

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,7 @@ def evaluate(
 ) -> None:
     """Score a result's homes and work places against known ones."""
     from mobility import evaluation
-    from mobility.store import open_result
+    from mobility.results.result import open_result
 
     result = open_result(folder)
     agreement = evaluation.study_agreement(result)

@@ -11,12 +11,12 @@ from functools import cached_property
 
 import pandas as pd
 
+from mobility.common.errors import MobilityError
+from mobility.common.files import replacing
+from mobility.common.kinds import ROLES
 from mobility.corrections.matching import match_places
-from mobility.corrections.tables import CORRECTED_TABLES, as_uncorrected, lay_over
-from mobility.errors import MobilityError
-from mobility.kinds import ROLES
-from mobility.store import Result, open_result
-from mobility.table_files import replacing
+from mobility.corrections.overlay import CORRECTED_TABLES, as_uncorrected, lay_over
+from mobility.results.result import Result, open_result
 
 LONGEST_NAME = 100
 

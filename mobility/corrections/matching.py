@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from mobility.geo import distance_m
+from mobility.common.geometry import distance_m
 
 NEIGHBOURING_SQUARES_M = 80  # a little more than from one grid square to the next, corner to corner
 LEAST_HOURS = 1e-6  # a place known from calls alone may have no time at all

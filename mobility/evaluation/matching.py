@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from mobility.errors import MobilityError
-from mobility.geo import distance_m
+from mobility.common.errors import MobilityError
+from mobility.common.geometry import distance_m
 
 FOUND = ["user_id", "place_id"]
 LEAST_PURITY = 0.5  # of a found place's hours, spent at the true place's towers

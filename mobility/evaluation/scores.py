@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 from mobility.evaluation.matching import FOUND, match
 from mobility.evaluation.truth import ROLES, check_truth
 from mobility.loaders import read_table
-from mobility.store import Result, open_result
+from mobility.results.result import Result, open_result
 
 WITHIN_M = 250.0
 CALIBRATION_BINS = 10

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mobility.store import Result, open_result
+from mobility.results.result import Result, open_result
 
 STUDY_ROLES = {1: "home", 2: "work", 3: "other"}
 WORDS_FOR = {"home": r"\b(?:home|apartment|apt|dorm)\b", "work": r"\b(?:work|office|lab|medialab|campus)\b"}

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 
 ROLES = ("home", "work")
 SYNONYMS = {"latitude": "lat", "longitude": "lon", "lng": "lon", "uid": "user_id", "user": "user_id"}

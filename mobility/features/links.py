@@ -2,32 +2,28 @@
 
 import numpy as np
 
-from mobility.arrays import HOUR
-from mobility.cleaning.gaps import LONGEST_SILENCE
-from mobility.cleaning.spells import Observed
-from mobility.compiled import kernel
+from mobility.common.arrays import HOUR
+from mobility.common.compiled import kernel
+from mobility.common.flat_map import metres_apart
+from mobility.common.kinds import Kind
 from mobility.features.sample import Stack
-from mobility.flat_map import metres_apart
-from mobility.kinds import Kind
+from mobility.presence.intervals import Presence, Trails
 
-QUICK = HOUR  # a return after this long counts half
+QUICK, MAX_RETURN = HOUR, 4 * HOUR  # a return after this long counts half, and not at all
 LONGEST_EXCURSION = 3  # other towers that may be seen before a return
 NEARBY_TOWERS_M = 5000  # a way this short may be between the towers of one place, however long it takes
 TRAVEL_M_S = 15
 
 
-def count_links(observed: Observed, rank: np.ndarray, stack: Stack) -> np.ndarray:
+def count_links(presence: Presence, rank: np.ndarray, stack: Stack) -> np.ndarray:
     """People × N × N.
 
     In a log, a tower is linked to those seen just before a quick return to it, which a commute never makes.
     Calls are too few for that, and link their towers by being close in time.
     """
-    spells, locations, width = observed.spells, observed.locations, stack.locations.shape[1]
+    width = stack.locations.shape[1]
     links = np.zeros((len(stack.people), width, width))
-    people = stack.people, observed.spell_offsets, observed.traces.kind
-    _add_links(
-        links, *people, spells.location, spells.instant, spells.seconds, rank, locations.lat, locations.lon
-    )
+    _add_links(links, stack.people, presence.trails, rank)
     return links
 
 
@@ -35,22 +31,12 @@ def count_links(observed: Observed, rank: np.ndarray, stack: Stack) -> np.ndarra
 def stillness(seconds: int, metres: float) -> float:
     """How strongly going `metres` (NaN if unknown) in this time suggests that the person did not move."""
     could_have_travelled = metres > NEARBY_TOWERS_M and seconds * TRAVEL_M_S > metres
-    return 0.0 if could_have_travelled or seconds > LONGEST_SILENCE else 1 / (1 + (seconds / QUICK) ** 2)
+    return 0.0 if could_have_travelled or seconds > MAX_RETURN else 1 / (1 + (seconds / QUICK) ** 2)
 
 
 @kernel
-def _add_links(
-    links: np.ndarray,
-    people: np.ndarray,
-    offsets: np.ndarray,
-    kind: np.ndarray,
-    location: np.ndarray,
-    instant: np.ndarray,
-    seconds: np.ndarray,
-    rank: np.ndarray,
-    lat: np.ndarray,
-    lon: np.ndarray,
-) -> None:
+def _add_links(links: np.ndarray, people: np.ndarray, trails: Trails, rank: np.ndarray) -> None:
+    offsets, kind, location, instant, seconds, lat, lon = trails
     for slot, person in enumerate(people):
         stop = offsets[person + 1]
         for row in range(offsets[person], stop - 1):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mobility.arrays import DAY, highest_first, offsets_of, rank_within
-from mobility.cleaning.spells import Observed
-from mobility.compiled import kernel
+from mobility.common.arrays import DAY, highest_first, offsets_of, rank_within
+from mobility.common.compiled import kernel
+from mobility.presence.intervals import Presence, Trails
 
 COVERED_SHARE = 0.98
 PERIOD = 28 * DAY
@@ -33,27 +33,25 @@ class Stack:
         return np.where(self.real, values[self.locations], 0)
 
 
-def sample_top(observed: Observed, top_n: int | None) -> np.ndarray:
+def sample_top(presence: Presence, top_n: int | None) -> np.ndarray:
     """Each location's rank in its person's sample, or -1. By default N covers nearly all of the time."""
-    locations, spells = observed.locations, observed.spells
+    locations = presence.locations
     person = locations.person
     totals = np.bincount(person, locations.seconds)
     share = locations.seconds / np.maximum(totals[person], 1)
-    in_best_period = _peak_shares(
-        observed.spell_offsets, observed.location_offsets, spells.location, spells.instant, spells.seconds
-    )
+    in_best_period = _peak_shares(presence.trails)
     rank = rank_within(person, np.maximum(share, in_best_period / 4))
     if top_n is not None:
         return np.where(rank < top_n, rank, -1)
 
-    first = observed.location_offsets[person]
+    first = presence.location_offsets[person]
     seconds_by_rank = np.empty(len(rank), np.int64)
     seconds_by_rank[first + rank] = locations.seconds
     before = np.cumsum(seconds_by_rank) - seconds_by_rank
     needed = before[first + rank] - before[first] < COVERED_SHARE * totals[person]
     # A location that was seen once has no habits to compare.
     wanted = (needed | (in_best_period >= NOTABLE_IN_A_PERIOD)) & (
-        (locations.spells > 1) | (share >= NOTABLE_IN_A_PERIOD)
+        (locations.intervals > 1) | (share >= NOTABLE_IN_A_PERIOD)
     )
     rank = rank_within(person, wanted / (rank + 1))
     return np.where(wanted & (rank < MOST_LOCATIONS), rank, -1)
@@ -76,17 +74,12 @@ def stacks(person: np.ndarray, rank: np.ndarray, chosen: np.ndarray) -> Iterator
 
 
 @kernel
-def _peak_shares(
-    spell_offsets: np.ndarray,
-    location_offsets: np.ndarray,
-    location: np.ndarray,
-    instant: np.ndarray,
-    seconds: np.ndarray,
-) -> np.ndarray:
+def _peak_shares(trails: Trails) -> np.ndarray:
     """Each location's largest share of any one period."""
-    peak, in_period = np.zeros(location_offsets[-1]), np.zeros(location_offsets[-1])
-    for person in range(len(spell_offsets) - 1):
-        row, stop = spell_offsets[person], spell_offsets[person + 1]
+    offsets, _, location, instant, seconds, lat, _ = trails
+    peak, in_period = np.zeros(len(lat)), np.zeros(len(lat))
+    for person in range(len(offsets) - 1):
+        row, stop = offsets[person], offsets[person + 1]
         busiest = 1.0
         while row < stop:
             first, total = row, 0.0
@@ -95,8 +88,8 @@ def _peak_shares(
                 total += seconds[row]
                 row += 1
             busiest = max(busiest, total)
-            for spell in range(first, row):
-                here = location[spell]
+            for interval in range(first, row):
+                here = location[interval]
                 peak[here] = max(peak[here], in_period[here] / max(total, busiest / 2))
                 in_period[here] = 0
     return peak

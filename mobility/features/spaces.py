@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mobility.arrays import DAY, HOUR
-from mobility.cleaning.spells import Observed
-from mobility.errors import MobilityError
+from mobility.common.arrays import DAY, HOUR
+from mobility.common.clock import fold_time
+from mobility.common.errors import MobilityError
+from mobility.common.geometry import EARTH_RADIUS_M, unit_vectors
+from mobility.common.kinds import Kind
 from mobility.features.links import count_links
-from mobility.features.rhythm import fold_time
 from mobility.features.sample import Stack
-from mobility.geo import EARTH_RADIUS_M, unit_vectors
-from mobility.kinds import Kind
+from mobility.presence.intervals import Presence
 
 SAME_MAST_M = 100
 TOWER_REACH_M, SHORTEST_TOWER_REACH_M = 1200, 400
@@ -29,21 +29,21 @@ class DailyUse:
     """A row per location."""
 
     by_hour: np.ndarray  # seconds
-    visits: np.ndarray  # a spell of under an hour is part of one, since flapping is no new evidence
+    visits: np.ndarray  # an interval of under an hour is part of one, since flapping is no new evidence
 
 
-def choose_spaces(observed: Observed, space: str) -> np.ndarray:
+def choose_spaces(presence: Presence, space: str) -> np.ndarray:
     """The space for each person; none for stops that already name their places."""
-    traces, locations = observed.traces, observed.locations
-    people = len(traces.kind)
+    sensors, locations = presence.sensors, presence.locations
+    people = len(sensors.kind)
     seconds = np.bincount(locations.person, locations.seconds, people)
     positioned = (
         np.bincount(locations.person, locations.seconds * ~np.isnan(locations.lat), people) > seconds / 2
     )
     # Handovers show which towers serve one spot better than their positions do.
-    automatic = np.where(positioned & (traces.kind != Kind.TOWER_LOG), "geo", "handover")
+    automatic = np.where(positioned & (sensors.kind != Kind.TOWER_LOG), "geo", "handover")
     chosen = automatic if space == "auto" else np.full(people, space)
-    return np.where(((traces.kind == Kind.STOPS) & traces.by_id) | (seconds == 0), "", chosen)
+    return np.where(((sensors.kind == Kind.STOPS) & sensors.by_id) | (seconds == 0), "", chosen)
 
 
 def check_space(space: str, columns: set[str]) -> None:
@@ -52,39 +52,39 @@ def check_space(space: str, columns: set[str]) -> None:
         raise MobilityError(f"The {space} space needs {' and '.join(sorted(needed))}, which the input lacks.")
 
 
-def reach_m(observed: Observed) -> np.ndarray:
+def reach_m(presence: Presence) -> np.ndarray:
     """For each person, how far apart two locations of one place can be."""
-    return np.where(observed.traces.on_towers, TOWER_REACH_M, observed.traces.radius_m)
+    return np.where(presence.sensors.on_towers, TOWER_REACH_M, presence.sensors.radius_m)
 
 
-def daily_use(observed: Observed) -> DailyUse:
-    spells, count = observed.spells, len(observed.locations.person)
+def daily_use(presence: Presence) -> DailyUse:
+    intervals, count = presence.intervals, len(presence.locations.person)
     return DailyUse(
-        by_hour=fold_time(spells.location, count, spells.start, spells.seconds, DAY, DAY // HOUR),
-        visits=np.bincount(spells.location, np.minimum(spells.seconds / HOUR, 1), count),
+        by_hour=fold_time(intervals.location, count, intervals.start, intervals.seconds, DAY, DAY // HOUR),
+        visits=np.bincount(intervals.location, np.minimum(intervals.seconds / HOUR, 1), count),
     )
 
 
 def affinities(
-    observed: Observed, rank: np.ndarray, use: DailyUse, stack: Stack, geographic: np.ndarray
+    presence: Presence, rank: np.ndarray, use: DailyUse, stack: Stack, geographic: np.ndarray
 ) -> np.ndarray:
     """People × N × N. What is missing, such as nearness to a tower without a position, is 0."""
     width, visits = stack.locations.shape[1], stack.of(use.visits)
     rhythms = use.by_hour[stack.locations] * stack.real[..., None]
-    on_towers = (observed.traces.on_towers[stack.people] | ~geographic)[:, None, None]
+    on_towers = (presence.sensors.on_towers[stack.people] | ~geographic)[:, None, None]
     # A tower can serve two places, so being linked is not enough: it must also be used at the same hours.
     likeness = np.where(on_towers, _likeness_of_rhythm(rhythms, visits), 1)
-    affinity = _alternation(count_links(observed, rank, stack) * likeness, visits) * on_towers
+    affinity = _alternation(count_links(presence, rank, stack) * likeness, visits) * on_towers
     if geographic.any():
-        nearness = np.nan_to_num(_nearness(_squared_metres(observed, stack), reach_m(observed)[stack.people]))
+        nearness = np.nan_to_num(_nearness(_squared_metres(presence, stack), reach_m(presence)[stack.people]))
         affinity = np.maximum(affinity, nearness * geographic[:, None, None])
     affinity *= likeness
     affinity[:, np.arange(width), np.arange(width)] = stack.real
     return affinity
 
 
-def _squared_metres(observed: Observed, stack: Stack) -> np.ndarray:
-    vectors = unit_vectors(stack.of(observed.locations.lat), stack.of(observed.locations.lon))
+def _squared_metres(presence: Presence, stack: Stack) -> np.ndarray:
+    vectors = unit_vectors(stack.of(presence.locations.lat), stack.of(presence.locations.lon))
     vectors[~stack.real] = np.nan
     return np.clip((2 - 2 * vectors @ vectors.mT) * EARTH_RADIUS_M**2, 0, 1e9).astype(np.float32)
 

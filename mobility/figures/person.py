@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility.errors import MobilityError
-from mobility.store import Result
+from mobility.common.errors import MobilityError
+from mobility.results.result import Result
 
 TABLES = ("places", "members", "stays", "moves", "locations")
 RECORD_COLUMNS = ["time", "location_id", "lat", "lon"]

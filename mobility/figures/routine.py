@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mobility.common.clock import fold_time, place_by_hour
 from mobility.figures.person import Person
-from mobility.figures.theme import COLOURS, Figure, axis, empty, figure
+from mobility.figures.theme import COLOURS, Drawing, Figure, axis, empty, figure
 
 STATES = {
     "home": "Home",
@@ -19,12 +20,13 @@ STATES = {
 }
 TRANSIT, UNOBSERVED = len(STATES) - 2, len(STATES) - 1
 STACKING = ("work", "second work", "transit", "other", "second home", "home")  # from the bottom up
-HOUR, DAY = np.timedelta64(1, "h"), np.timedelta64(1, "D")
+DAY = np.timedelta64(1, "D")
 MOST_DAYS, MOST_DAYS_APART = 3_660, 130
 NOTHING_SEEN = "Nothing was observed in this period."
 EVERY_DAY = {"dtick": 86_400_000, "tickformat": "%a %-d %b", "ticklabelmode": "period"}
 
 
+@Drawing
 def calendar(person: Person) -> Figure:
     """A column a day and a row an hour, coloured by where most of that hour was spent."""
     days, states = _hourly_states(person)
@@ -94,6 +96,7 @@ def calendar(person: Person) -> Figure:
     )
 
 
+@Drawing
 def weekly_rhythm(person: Person) -> Figure:
     """For each hour of the week, where the person was in the weeks when that hour was observed."""
     days, states = _hourly_states(person)
@@ -144,47 +147,30 @@ def weekly_rhythm(person: Person) -> Figure:
 def presence(person: Person, place: dict[str, Any]) -> np.ndarray:
     """For each hour of the clock, this place's share of the time in stays, while it had its role."""
     stays = person.stays
-    start, end = (stays[name].to_numpy() for name in ("start", "end"))
-    during = (end >= place["role_from"].to_numpy()) & (start <= place["role_until"].to_numpy())
+    stays = stays[(stays["end"] >= place["role_from"]) & (stays["start"] <= place["role_until"])]
+    start, end = _seconds(stays["start"]), _seconds(stays["end"])
+    is_here = (stays["place_id"] == place["place_id"]).to_numpy(np.int32, copy=True)
+    elsewhere, here = fold_time(is_here, 2, start, end - start, 86_400, 24)
+    return here / (here + elsewhere + 1e-9)
 
-    def since_1970(moments: np.ndarray) -> np.ndarray:
-        days, clock = np.divmod((moments - np.datetime64(0, "s")) / HOUR, 24)
-        return days[:, None] + (clock[:, None] - np.arange(24)).clip(0, 1)
 
-    hours = since_1970(end[during]) - since_1970(start[during])
-    return hours[stays["place_id"].to_numpy()[during] == place["place_id"]].sum(axis=0) / (
-        hours.sum(axis=0) + 1e-9
-    )
+def _seconds(times: pd.Series) -> np.ndarray:
+    return times.to_numpy("datetime64[s]").astype(np.int64)
 
 
 def _hourly_states(person: Person) -> tuple[np.ndarray, np.ndarray]:
     """The days from first to last, and for each of their hours an index into STATES."""
     records, stays = person.records, person.stays
-    times, starts, ends = records["time"].to_numpy(), stays["start"].to_numpy(), stays["end"].to_numpy()
-    moments = np.concatenate([times, starts, np.maximum(starts, ends - np.timedelta64(1, "s"))])
-    if not len(moments):
-        return moments, np.empty((0, 24), int)
-    last = moments.max().astype("datetime64[D]")
-    days = np.arange(max(moments.min().astype("datetime64[D]"), last - MOST_DAYS * DAY), last + DAY)
-    edges = np.arange(len(days) * 24 + 1)
-
-    shade = np.array([person.shades[place] for place in stays["place_id"].tolist()], str)
-    start, end = (starts - days[0]) / HOUR, (ends - days[0]) / HOUR
-    end = np.maximum(end, start + 0.01)  # a single call is a stay without length
-    spent = np.diff(
-        [
-            _time_since(start[shade == state], edges) - _time_since(end[shade == state], edges)
-            for state in list(STATES)[:TRANSIT]
-        ]
-    )
+    place = stays["place_id"].to_numpy()
+    hours = place_by_hour(0 * place, place, _seconds(stays["start"]), _seconds(stays["end"]))
+    recorded = _seconds(records["time"]) // 3600
+    if not len(touched := np.append(recorded, hours.hour)):
+        return touched, np.empty((0, 24), int)
+    days = np.arange(max(touched.min() // 24, touched.max() // 24 - MOST_DAYS), touched.max() // 24 + 1)
     located = (records["location_id"].notna() | records["lat"].notna()).to_numpy()
-    seen = np.histogram((times[located] - days[0]) / HOUR, len(edges) - 1, (0, edges[-1]))[0] > 0
-    states = np.where(spent.max(axis=0) > 1e-4, spent.argmax(axis=0), np.where(seen, TRANSIT, UNOBSERVED))
-    return days, states.reshape(-1, 24)
-
-
-def _time_since(moments: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """At each edge, the summed time since all earlier moments."""
-    moments = np.sort(moments)
-    earlier = np.searchsorted(moments, edges)
-    return earlier * edges - np.append(0, moments.cumsum())[earlier]
+    state_of = pd.Series({place: list(STATES).index(shade) for place, shade in person.shades.items()})
+    states = np.full(len(days) * 24, UNOBSERVED)
+    for hour, state in ((recorded[located], TRANSIT), (hours.hour, state_of[hours.place].to_numpy())):
+        shown = hour >= days[0] * 24
+        states[hour[shown] - days[0] * 24] = np.broadcast_to(state, hour.shape)[shown]
+    return days.astype("datetime64[D]"), states.reshape(-1, 24)

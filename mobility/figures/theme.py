@@ -1,10 +1,12 @@
-"""One look for every figure. Figures are plain dicts, because Plotly's own objects take ten times as long."""
+"""One look for every figure."""
 
 import html
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import update_wrapper
+from typing import Any, Generic, ParamSpec
 
 Figure = dict[str, Any]
+Arguments = ParamSpec("Arguments")
 
 # Home and work are Okabe and Ito's blue and vermilion, which stay apart in every kind of colour blindness.
 COLOURS = {
@@ -65,6 +67,19 @@ TEMPLATE = {
         "barcornerradius": 3,
     }
 }
+
+
+class Drawing(Generic[Arguments]):
+    """A public figure function, which gives a Plotly figure. Pages call `as_dict`, ten times as quick."""
+
+    def __init__(self, as_dict: Callable[Arguments, Figure]) -> None:
+        self.as_dict = as_dict
+        update_wrapper(self, as_dict, assigned=("__module__", "__name__", "__doc__"))
+
+    def __call__(self, *arguments: Arguments.args, **options: Arguments.kwargs) -> Any:
+        from plotly import graph_objects
+
+        return graph_objects.Figure(self.as_dict(*arguments, **options))
 
 
 def figure(traces: Iterable[dict[str, Any]], *, height: int = 300, **layout: Any) -> Figure:

@@ -1,7 +1,7 @@
-"""Files to rows. Whatever the format, the pipeline receives the chunks described in `mobility.rows`."""
+"""Files to rows. Whatever the format, the pipeline receives the chunks of `mobility.common.rows`."""
 
+from mobility.loaders.any_table import column_names, read_table
 from mobility.loaders.folders import input_paths
-from mobility.loaders.inputs import open_inputs
-from mobility.loaders.plain import column_names, read_table
+from mobility.loaders.inputs import Input, as_list, open_inputs
 
-__all__ = ["column_names", "input_paths", "open_inputs", "read_table"]
+__all__ = ["Input", "as_list", "column_names", "input_paths", "open_inputs", "read_table"]

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.arrays import DAY
-from mobility.errors import MobilityError
-from mobility.loaders.layout import Layout
-from mobility.loaders.locations import Columns, Locations, to_locations, to_positions
-from mobility.loaders.times import Times, join_date_and_clock, to_offsets, to_times
-from mobility.loaders.towers import Towers
-from mobility.loaders.values import (
+from mobility.common.arrays import DAY
+from mobility.common.errors import MobilityError
+from mobility.common.rows import ROW_SCHEMA, Rows
+from mobility.loaders.columns.layout import Layout
+from mobility.loaders.towers import TowerPositions
+from mobility.loaders.values.locations import Columns, LocationIds, to_locations, to_positions
+from mobility.loaders.values.scalars import (
     MANGLED,
     blank,
     encode,
@@ -23,7 +23,7 @@ from mobility.loaders.values import (
     to_ids,
     to_numbers,
 )
-from mobility.rows import ROW_SCHEMA
+from mobility.loaders.values.times import Times, join_date_and_clock, to_offsets, to_times
 
 # Narrower than for other columns, since NA and Nan can be people.
 _NOBODY = pa.array(["NaN", "nan", "NULL", "null", "None", "\\N", "N/A", "n/a", "#N/A", "<NA>"])
@@ -32,14 +32,16 @@ _NOBODY = pa.array(["NaN", "nan", "NULL", "null", "None", "\\N", "N/A", "n/a", "
 @dataclass
 class Converted:
     columns: dict[str, pa.Array] = field(default_factory=dict)
+    locations: dict[str, pa.Array] = field(default_factory=dict)
     rejected: dict[str, np.ndarray] = field(default_factory=dict)  # a row counts under its first reason
     repaired: dict[str, np.ndarray] = field(default_factory=dict)  # rows that are kept
 
-    def table(self) -> pa.Table:
-        return pa.table({name: self.columns[name] for name in ROW_SCHEMA.names if name in self.columns})
+    def rows(self) -> Rows:
+        table = pa.table({name: self.columns[name] for name in ROW_SCHEMA.names if name in self.columns})
+        return Rows(table, pa.table(self.locations)).narrowed()
 
 
-def convert(columns: Columns, layout: Layout, towers: Towers | None) -> Converted:
+def convert(columns: Columns, layout: Layout, towers: TowerPositions | None) -> Converted:
     result = Converted()
     _add_times(result, columns, layout)
     _add_people(result, columns["user_id"])
@@ -65,13 +67,13 @@ def _add_people(result: Converted, values: pa.Array) -> None:
         result.rejected["no person id"] = flags(ids.is_null())[codes]
 
 
-def _read_times(columns: Columns, layout: Layout, role: str, offset_role: str) -> Times:
-    dates = columns.get("end_date" if role == "end" and "end_date" in columns else "date")
-    values = columns[role] if dates is None else join_date_and_clock(dates, columns[role])
+def _read_times(columns: Columns, layout: Layout, meaning: str, offset_meaning: str) -> Times:
+    dates = columns.get("end_date" if meaning == "end" and "end_date" in columns else "date")
+    values = columns[meaning] if dates is None else join_date_and_clock(dates, columns[meaning])
     times = to_times(values, layout.style)
-    if layout.says(role, "utc", "gmt") or layout.says("date", "utc", "gmt"):
+    if layout.says(meaning, "utc", "gmt") or layout.says("date", "utc", "gmt"):
         times = times.zoneless_as_utc()
-    return times.at_offset(to_offsets(columns[offset_role])) if offset_role in columns else times
+    return times.at_offset(to_offsets(columns[offset_meaning])) if offset_meaning in columns else times
 
 
 def _add_times(result: Converted, columns: Columns, layout: Layout) -> None:
@@ -84,8 +86,8 @@ def _add_times(result: Converted, columns: Columns, layout: Layout) -> None:
         result.columns["is_utc"] = pa.array(is_utc)
     if "end" not in columns:
         return
-    offset_role = "end_utc_offset" if "end_utc_offset" in columns else "utc_offset"
-    end = _read_times(columns, layout, "end", offset_role)
+    offset_meaning = "end_utc_offset" if "end_utc_offset" in columns else "utc_offset"
+    end = _read_times(columns, layout, "end", offset_meaning)
     seconds = end.seconds
     if "date" in columns and "end_date" not in columns:  # the stop may run past midnight
         seconds = seconds + DAY * (seconds < start.seconds)
@@ -107,7 +109,7 @@ def _add_offsets(result: Converted, name: str, times: Times) -> None:
         result.columns[name] = pa.array(np.where(unknown, 0, times.offset).astype(np.int32), mask=unknown)
 
 
-def _add_places(result: Converted, columns: Columns, layout: Layout, towers: Towers | None) -> None:
+def _add_places(result: Converted, columns: Columns, layout: Layout, towers: TowerPositions | None) -> None:
     locations = to_locations(columns, dotted=layout.dotted)
     lat, lon, faults = to_positions(columns) or (None, None, {})
     if locations is not None and lat is not None and locations.ids.null_count == len(locations.ids):
@@ -116,10 +118,10 @@ def _add_places(result: Converted, columns: Columns, layout: Layout, towers: Tow
         _add_ids(result, locations, layout)
         if (mangled := locations.mangled()).any():
             _name_by_position(result, mangled[locations.codes], lat, lon)
-        if towers:
-            listed_lat, listed_lon = (degrees[locations.codes] for degrees in towers.locate(locations))
-            lat = listed_lat if lat is None else np.where(np.isnan(lat), listed_lat, lat)
-            lon = listed_lon if lon is None else np.where(np.isnan(lon), listed_lon, lon)
+        listed = towers.locate(locations) if towers else None
+        result.locations = locations.describe(result.columns["location_id"], listed if lat is None else None)
+        if listed and lat is not None and lon is not None:
+            lat, lon = np.where(np.isnan(lat), np.array(listed)[:, locations.codes], (lat, lon))
     for fault, rows in faults.items():
         named = locations is not None and flags(result.columns["location_id"].is_valid())
         result.rejected[fault] = rows & np.logical_not(named)
@@ -128,12 +130,11 @@ def _add_places(result: Converted, columns: Columns, layout: Layout, towers: Tow
         result.columns |= {"lat": pa.array(lat, from_pandas=True), "lon": pa.array(lon, from_pandas=True)}
 
 
-def _add_ids(result: Converted, locations: Locations, layout: Layout) -> None:
+def _add_ids(result: Converted, locations: LocationIds, layout: Layout) -> None:
     ids = locations.ids
     if layout.shared_ids and locations.network is not None:
         ids = pc.if_else(pc.is_in(ids, pa.array(list(layout.shared_ids))), locations.qualified(), ids)
     result.columns["location_id"] = id_column(locations.codes, blank(ids, locations.mangled()))
-    result.columns |= locations.area_and_cell()
 
 
 def _name_by_position(

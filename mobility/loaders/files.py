@@ -13,7 +13,7 @@ import pyarrow as pa
 from charset_normalizer import from_bytes
 from isal import igzip
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 
 MB = 2**20
 FREE_INFLATION = 128 * MB

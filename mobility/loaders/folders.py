@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
+from mobility.loaders.columns.names import fits
 from mobility.loaders.files import DECOMPRESSORS, reading
-from mobility.loaders.formats import EXTENSIONS, extension
-from mobility.loaders.names import fits
+from mobility.loaders.formats.choose import EXTENSIONS, extension
 
 # Folders whose files all belong to the person named by the folder above: GeoLife's and Google Takeout's.
 _ONE_PERSON = ("Trajectory", "Semantic Location History")

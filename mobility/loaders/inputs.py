@@ -11,22 +11,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.errors import MobilityError
-from mobility.loaders.columns import DATE_ORDER, check_roles, same_name
+from mobility.common.errors import MobilityError
+from mobility.common.rows import Inputs, Source
+from mobility.loaders.columns.layout import Layout, find_shared_ids, settle_layouts
+from mobility.loaders.columns.matching import DATE_ORDER, check_meanings, same_name
 from mobility.loaders.files import MB, NotATraceError, reading
 from mobility.loaders.folders import File, find_files, name_people
-from mobility.loaders.formats import open_file, open_table
-from mobility.loaders.layout import Layout, find_shared_ids, settle_layouts
-from mobility.loaders.locations import to_locations
-from mobility.loaders.reality_mining import Study
+from mobility.loaders.formats.choose import open_file, open_table
+from mobility.loaders.formats.matlab.reality_mining import Study
 from mobility.loaders.source import Remarks, TableSource, Trace, check_unused_columns
 from mobility.loaders.table import SAMPLE_ROWS, FrameTable, Table
-from mobility.loaders.towers import Towers, load_towers
-from mobility.rows import Inputs, Source
+from mobility.loaders.towers import TowerPositions, load_towers
+from mobility.loaders.values.locations import to_locations
 
 SOURCE_BYTES = 64 * MB  # small files are grouped into sources of about this size
 HEAD_ROWS = 20
-MENTIONED_STRAYS = 5
+MENTIONED_PASSED_OVER = 5
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -38,7 +38,7 @@ class _Found:
     studies: list[tuple[File, Study]] = field(default_factory=list)
     tables: list[tuple[File, Table]] = field(default_factory=list)
     layouts: dict[int, Layout] = field(default_factory=dict)  # by position, for the tables that are traces
-    strays: dict[Path, NotATraceError] = field(default_factory=dict)
+    passed_over: dict[Path, NotATraceError] = field(default_factory=dict)
 
     @property
     def traces(self) -> list[tuple[File, Table, Layout]]:
@@ -49,22 +49,26 @@ class _Found:
         return [file for file, _ in self.studies] + [file for file, _, _ in self.traces]
 
 
+def as_list(inputs: Input | Sequence[Input]) -> list[Input]:
+    return [inputs] if isinstance(inputs, str | os.PathLike | pd.DataFrame) else list(inputs)
+
+
 def open_inputs(
     inputs: Sequence[Input], *, columns: Mapping[str, str | None] | None = None, towers: Input | None = None
 ) -> Inputs:
     """Look at the files, folders or DataFrames, and settle their columns. No rows are converted yet.
 
-    `columns` maps a role to the column that has it, or to None if none has. `towers` is a table of positions.
+    `columns` maps a meaning to the column that has it, or to None if none has. `towers` lists positions.
     """
-    chosen = check_roles(columns or {})
+    chosen = check_meanings(columns or {})
     files = find_files(inputs, skip=None if isinstance(towers, pd.DataFrame) else towers)
     found = _open_files(files)
     _settle_columns(found, chosen)
-    antennas = [path for path in found.strays if path.name.lower() == "antennas.csv"]
+    antennas = [path for path in found.passed_over if path.name.lower() == "antennas.csv"]
     if towers is None and antennas and found.layouts:  # bandicoot keeps the positions beside the records
         towers = antennas[0]
-        del found.strays[antennas[0]]
-    remarks = _account_for_strays(files, found)
+        del found.passed_over[antennas[0]]
+    remarks = _account_for_passed_over(files, found)
     studies, traces = _name_people(found, chosen)
     unnamed = sorted((trace for trace in traces if trace.may_be_several), key=lambda trace: trace.table.size)
     for largest in {tuple(trace.layout.columns): trace for trace in unnamed}.values():
@@ -74,10 +78,12 @@ def open_inputs(
     sources += [TableSource(group, positions) for group in _share_out(traces)]
     if remarks:
         sources.append(Remarks(remarks))
-    read = [(file, study, study.roles) for file, study in found.studies] + [
-        (file, table, layout.roles) for file, table, layout in found.traces
+    read = [(file, study, study.meanings) for file, study in found.studies] + [
+        (file, table, layout.meanings) for file, table, layout in found.traces
     ]
-    described = [{"name": f.name, "format": held.format, "columns": dict(roles)} for f, held, roles in read]
+    described = [
+        {"name": f.name, "format": held.format, "columns": dict(meanings)} for f, held, meanings in read
+    ]
     return Inputs(sources, described, simulated=any(held.simulated for _, held, _ in read))
 
 
@@ -88,7 +94,7 @@ def _open_files(files: Sequence[File]) -> _Found:
             with reading(file.name):
                 contents = open_file(file.path) if file.frame is None else [FrameTable(file.path, file.frame)]
         except NotATraceError as error:
-            found.strays[file.path] = error
+            found.passed_over[file.path] = error
             continue
         found.studies += [(file, content) for content in contents if isinstance(content, Study)]
         found.tables += [(file, content) for content in contents if isinstance(content, Table)]
@@ -99,8 +105,8 @@ def _settle_columns(found: _Found, chosen: Mapping[str, str]) -> None:
     """Give each table that is a trace its layout. Tables with the same columns are judged together."""
     groups: dict[tuple[Any, ...], dict[int, pa.Table]] = defaultdict(dict)
     for position, (file, table) in enumerate(found.tables):
-        if table.roles:
-            found.layouts[position] = Layout(dict(table.roles))
+        if table.meanings:
+            found.layouts[position] = Layout(dict(table.meanings))
             continue
         try:
             with reading(table.name):
@@ -109,8 +115,8 @@ def _settle_columns(found: _Found, chosen: Mapping[str, str]) -> None:
                 raise NotATraceError(f"{table.name} has roles, like a truth table. Name it to have it read.")
             groups[tuple(head.column_names), tuple(head.schema.types)][position] = head
         except NotATraceError as error:
-            found.strays.setdefault(file.path, error)
-    if groups or not found.strays:
+            found.passed_over.setdefault(file.path, error)
+    if groups or not found.passed_over:
         _check_chosen(chosen, list(dict.fromkeys(name for names, _ in groups for name in names)))
     for heads in groups.values():
         tables = [found.tables[position][1] for position in heads]
@@ -122,7 +128,7 @@ def _settle_columns(found: _Found, chosen: Mapping[str, str]) -> None:
         except NotATraceError as error:
             for table in tables:
                 message = str(error).replace(tables[0].name, table.name, 1)
-                found.strays.setdefault(table.path, NotATraceError(message))
+                found.passed_over.setdefault(table.path, NotATraceError(message))
 
 
 def _holds_answers(head: pa.Table) -> bool:
@@ -131,21 +137,21 @@ def _holds_answers(head: pa.Table) -> bool:
 
 
 def _check_chosen(chosen: Mapping[str, str], names: list[str]) -> None:
-    for role, name in chosen.items():
-        if name and role != DATE_ORDER and not same_name(name, names):
+    for meaning, name in chosen.items():
+        if name and meaning != DATE_ORDER and not same_name(name, names):
             listed = ", ".join(map(repr, names)) or "fixed by the format"
-            raise MobilityError(f"There is no column {name!r} to use as {role}. The columns are {listed}.")
+            raise MobilityError(f"There is no column {name!r} to use as {meaning}. The columns are {listed}.")
 
 
-def _account_for_strays(files: Sequence[File], found: _Found) -> list[str]:
+def _account_for_passed_over(files: Sequence[File], found: _Found) -> list[str]:
     """A file without a trace is an error if the user named it, and a remark if it lay in a folder."""
     used = {file.path for file in found.used}
     for file in files:
-        if file.path in found.strays and file.path not in used and (file.named or not used):
-            raise found.strays[file.path]
-    remarks = [f"Passed over: {error}" for error in found.strays.values()]
-    if len(remarks) > MENTIONED_STRAYS:
-        remarks[MENTIONED_STRAYS:] = [f"Passed over {len(remarks) - MENTIONED_STRAYS:,} more."]
+        if file.path in found.passed_over and file.path not in used and (file.named or not used):
+            raise found.passed_over[file.path]
+    remarks = [f"Passed over: {error}" for error in found.passed_over.values()]
+    if len(remarks) > MENTIONED_PASSED_OVER:
+        remarks[MENTIONED_PASSED_OVER:] = [f"Passed over {len(remarks) - MENTIONED_PASSED_OVER:,} more."]
     return remarks
 
 
@@ -161,21 +167,23 @@ def _name_people(found: _Found, chosen: Mapping[str, str]) -> tuple[list[Study],
     traces = []
     for file, table, layout in found.traces:
         trace = Trace(table, replace(layout, shared_ids=shared_ids))
-        if "user_id" not in layout.roles:
+        if "user_id" not in layout.meanings:
             trace.person = names[file.path] + (f"/{table.sheet}" if sheets[file.path] > 1 else "")
-            trace.may_be_several = not table.roles and "user_id" not in chosen
+            trace.may_be_several = not table.meanings and "user_id" not in chosen
         traces.append(trace)
     return studies, traces
 
 
-def _open_towers(source: Input, traces: Sequence[Trace], remarks: list[str], *, dotted: bool) -> Towers:
-    first = next((trace for trace in traces if trace.layout.roles.keys() & {"location_id", "cell"}), None)
-    id_name = first.layout.roles.get("location_id") if first else None
+def _open_towers(
+    source: Input, traces: Sequence[Trace], remarks: list[str], *, dotted: bool
+) -> TowerPositions:
+    first = next((trace for trace in traces if trace.layout.meanings.keys() & {"location_id", "cell"}), None)
+    id_name = first.layout.meanings.get("location_id") if first else None
     towers = load_towers(
         open_table(source), id_name=id_name, dotted=dotted or bool(first and first.layout.dotted)
     )
     remarks += towers.remarks
-    if first and not first.table.roles:
+    if first and not first.table.meanings:
         with reading(first.table.name):
             sample = to_locations(
                 first.layout.select(first.table.head(SAMPLE_ROWS)), dotted=first.layout.dotted

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
+from mobility.common.rows import ROW_SCHEMA, Chunk, Rows
+from mobility.loaders.columns.layout import Layout
+from mobility.loaders.columns.missed_people import find_crowd, find_person_column
 from mobility.loaders.convert import Converted, convert
 from mobility.loaders.files import reading
-from mobility.loaders.layout import Layout
-from mobility.loaders.overlap import find_crowd, find_person_column
-from mobility.loaders.table import Batch, Table, remark
-from mobility.loaders.towers import Towers
-from mobility.rows import ROW_SCHEMA, Chunk
+from mobility.loaders.table import Block, Table, remark
+from mobility.loaders.towers import TowerPositions
 
 CHUNK_ROWS = 300_000
 EXAMINED_ROWS = 50_000
 BROKEN = "line cut off or malformed"
 _IF_ONE = "If it really is one person, say --column user_id= with no name."
-_NO_ROWS = ROW_SCHEMA.empty_table().select(["user_id", "time"])
+_NO_ROWS = Rows(ROW_SCHEMA.empty_table().select(["user_id", "time"]))
 
 
 @dataclass
@@ -32,13 +32,13 @@ class Trace:
     may_be_several: bool = False  # nothing but the lack of such a column says that this is one person
 
 
-Piece = tuple[Trace, Batch]
+Piece = tuple[Trace, Block]
 
 
 @dataclass
 class TableSource:
     traces: list[Trace]
-    towers: Towers | None = None
+    towers: TowerPositions | None = None
 
     def chunks(self) -> Iterator[Chunk]:
         empty: list[Trace] = []
@@ -57,21 +57,21 @@ class TableSource:
             yield Chunk(_NO_ROWS, remarks=remarks, side_tables=_listing({trace.person for trace in empty}))
 
     def _pieces(self, empty: list[Trace]) -> Iterator[Piece]:
-        """The batches of all the traces. Those without any are added to `empty`."""
+        """The blocks of all the traces. Those without any are added to `empty`."""
         for trace in self.traces:
-            batch = None
+            block = None
             with reading(trace.table.name):
-                batches = trace.table.batches(trace.layout.columns)
-                for batch in (batch for batch in batches if len(batch.values) or batch.broken):
-                    yield trace, batch
-            if batch is None:
+                blocks = trace.table.blocks(trace.layout.columns)
+                for block in (block for block in blocks if len(block.values) or block.broken):
+                    yield trace, block
+            if block is None:
                 empty.append(trace)
 
     def _convert(self, pieces: Sequence[Piece]) -> Chunk:
         first = pieces[0][0]
         chunk = _account(_converted(pieces, self.towers), pieces)
         if first.may_be_several:
-            _refuse_crowd(chunk.rows, first.table)
+            _refuse_crowd(chunk.rows.wide(), first.table)
         return chunk
 
 
@@ -85,11 +85,11 @@ class Remarks:
         yield Chunk(_NO_ROWS, remarks=self.remarks)
 
 
-def _converted(pieces: Sequence[Piece], towers: Towers | None) -> Converted:
+def _converted(pieces: Sequence[Piece], towers: TowerPositions | None) -> Converted:
     first = pieces[0][0]
-    lengths = [len(batch.values) for _, batch in pieces]
+    lengths = [len(block.values) for _, block in pieces]
     with reading(first.table.name):
-        columns = first.layout.select(pa.concat_tables(batch.values for _, batch in pieces))
+        columns = first.layout.select(pa.concat_tables(block.values for _, block in pieces))
         if first.person is not None:
             owners = np.repeat(np.arange(len(pieces), dtype=np.int32), lengths)
             columns["user_id"] = pa.DictionaryArray.from_arrays(owners, [trace.person for trace, _ in pieces])
@@ -101,8 +101,8 @@ def _converted(pieces: Sequence[Piece], towers: Towers | None) -> Converted:
 
 def _account(converted: Converted, pieces: Sequence[Piece]) -> Chunk:
     """Leave out the rejected rows, counting them and naming the first of each kind."""
-    chunk = Chunk(converted.table())
-    if broken := [(trace.table, line) for trace, batch in pieces for line in batch.broken]:
+    chunk = Chunk(converted.rows())
+    if broken := [(trace.table, line) for trace, block in pieces for line in block.broken]:
         chunk.rejected[BROKEN] = len(broken)
         chunk.remarks.append(remark(*broken[0], f"{BROKEN}; left out", len(broken)))
     kept = np.ones(len(chunk.rows), bool)
@@ -114,12 +114,12 @@ def _account(converted: Converted, pieces: Sequence[Piece]) -> Chunk:
     for repair, rows in converted.repaired.items():
         if (rows := rows & kept).any():
             chunk.remarks.append(remark(*_first(pieces, rows), repair, rows.sum()))
-    unseen = {trace.person for trace, batch in pieces if not len(batch.values)}
+    unseen = {trace.person for trace, block in pieces if not len(block.values)}
     if not kept.all():
-        people = chunk.rows["user_id"].chunk(0)
+        people = chunk.rows.table["user_id"].chunk(0)
         unseen |= set(people.filter(~kept).unique().to_pylist())
         unseen -= set(people.filter(kept).unique().to_pylist())
-        chunk.rows = chunk.rows.filter(kept).combine_chunks()
+        chunk.rows = chunk.rows.filter(kept)
     chunk.side_tables = _listing(unseen)
     return chunk
 
@@ -135,10 +135,10 @@ def _alike(one: Piece, other: Piece) -> bool:
 
 
 def _first(pieces: Sequence[Piece], rows: np.ndarray) -> tuple[Table, int]:
-    ends = np.cumsum([len(batch.values) for _, batch in pieces])
+    ends = np.cumsum([len(block.values) for _, block in pieces])
     piece = int(np.searchsorted(ends, rows.argmax(), side="right"))
-    trace, batch = pieces[piece]
-    return trace.table, batch.numbers[rows.argmax() - ends[piece]]
+    trace, block = pieces[piece]
+    return trace.table, block.numbers[rows.argmax() - ends[piece]]
 
 
 def _refuse_crowd(rows: pa.Table, table: Table) -> None:
@@ -157,9 +157,9 @@ def check_unused_columns(trace: Trace) -> None:
         unused = head.drop_columns(trace.layout.columns)
         if not (unused.num_columns and len(head)):
             return
-        converted = _converted([(trace, Batch(head, range(len(head))))], None)
+        converted = _converted([(trace, Block(head, range(len(head))))], None)
         kept = ~np.any([*converted.rejected.values()], axis=0)
-        name = kept.any() and find_person_column(converted.table().filter(kept), unused.filter(kept))
+        name = kept.any() and find_person_column(converted.rows().filter(kept).wide(), unused.filter(kept))
     if name:
         raise MobilityError(
             f"No column was recognised as the person, but {name!r} splits {trace.table.name} into traces at "

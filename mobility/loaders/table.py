@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 import pandas as pd
 import pyarrow as pa
 
-BATCH_ROWS = 500_000
+BLOCK_ROWS = 500_000
 SAMPLE_ROWS = 2000
 
 
 @dataclass
-class Batch:
+class Block:
     values: pa.Table
     numbers: Sequence[int]  # each row's line or row number in the file
     broken: list[int] = field(default_factory=list)  # lines that could not be split into the columns
@@ -25,9 +25,9 @@ class Table:
     path: Path
 
     format: ClassVar[str]
-    unit: ClassVar[str] = "row"  # what `Batch.numbers` counts
+    unit: ClassVar[str] = "row"  # what `Block.numbers` counts
     typed: ClassVar[bool] = False  # its text is meant as text, even where it looks like a number
-    roles: ClassVar[Mapping[str, str]] = {}  # the columns, where the format settles them
+    meanings: ClassVar[Mapping[str, str]] = {}  # the columns, where the format settles them
     separator = ""
     sheet = ""
 
@@ -47,7 +47,7 @@ class Table:
         """The first rows, with every column."""
         raise NotImplementedError
 
-    def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
+    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         raise NotImplementedError
 
     def parts(self) -> Sequence["Table"]:
@@ -58,26 +58,26 @@ class Table:
 class WholeTable(Table):
     """A format that can only be decoded all at once."""
 
-    def load(self) -> pa.Table | Batch:
-        """All the rows: as a batch if they are not simply numbered from 1."""
+    def load(self) -> pa.Table | Block:
+        """All the rows: as a block if they are not simply numbered from 1."""
         raise NotImplementedError
 
-    def _load_numbered(self) -> Batch:
+    def _load_numbered(self) -> Block:
         loaded = self.load()
-        return loaded if isinstance(loaded, Batch) else Batch(loaded, range(1, len(loaded) + 1))
+        return loaded if isinstance(loaded, Block) else Block(loaded, range(1, len(loaded) + 1))
 
     @cached_property
-    def _loaded(self) -> Batch:
+    def _loaded(self) -> Block:
         return self._load_numbered()
 
     def head(self, count: int) -> pa.Table:
         return self._loaded.values.slice(0, count)
 
-    def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
+    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         whole = self.__dict__.get("_loaded") or self._load_numbered()
         values = whole.values.select(columns or whole.values.column_names)
-        for start in range(0, max(len(values), 1), BATCH_ROWS):
-            yield Batch(values.slice(start, BATCH_ROWS), whole.numbers[start : start + BATCH_ROWS])
+        for start in range(0, max(len(values), 1), BLOCK_ROWS):
+            yield Block(values.slice(start, BLOCK_ROWS), whole.numbers[start : start + BLOCK_ROWS])
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker decodes the file itself, rather than being sent the rows.
@@ -98,10 +98,10 @@ class FrameTable(Table):
     def head(self, count: int) -> pa.Table:
         return _from_frame(self.frame.iloc[:count], None)
 
-    def batches(self, columns: Sequence[str] | None = None) -> Iterator[Batch]:
-        for start in range(0, len(self.frame), BATCH_ROWS):
-            values = _from_frame(self.frame.iloc[start : start + BATCH_ROWS], columns)
-            yield Batch(values, range(start + 1, start + 1 + len(values)))
+    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
+        for start in range(0, len(self.frame), BLOCK_ROWS):
+            values = _from_frame(self.frame.iloc[start : start + BLOCK_ROWS], columns)
+            yield Block(values, range(start + 1, start + 1 + len(values)))
 
 
 def _from_frame(frame: pd.DataFrame, wanted: Sequence[str] | None) -> pa.Table:
@@ -152,6 +152,8 @@ def remark(table: Table, number: int, what: str, count: int) -> str:
     return f"{table.name}, {table.unit} {number}: {what}{more}."
 
 
-def by_role(values: pa.Table, roles: Mapping[str, str]) -> dict[str, pa.Array]:
-    columns = {role: values[name] for role, name in roles.items()}
-    return {role: c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for role, c in columns.items()}
+def by_meaning(values: pa.Table, meanings: Mapping[str, str]) -> dict[str, pa.Array]:
+    columns = {meaning: values[name] for meaning, name in meanings.items()}
+    return {
+        meaning: c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for meaning, c in columns.items()
+    }

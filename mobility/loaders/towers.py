@@ -6,21 +6,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.errors import MobilityError
-from mobility.geo import centres, distance_m
-from mobility.loaders.columns import match_towers
+from mobility.common.errors import MobilityError
+from mobility.common.geometry import centres, distance_m
+from mobility.loaders.columns.matching import match_towers
 from mobility.loaders.files import reading
-from mobility.loaders.header import RADIOS
-from mobility.loaders.locations import Locations, is_dotted, to_locations, to_positions
-from mobility.loaders.table import SAMPLE_ROWS, Table, by_role, remark
-from mobility.loaders.values import blank, encode, flags
+from mobility.loaders.formats.header import RADIOS
+from mobility.loaders.table import SAMPLE_ROWS, Table, by_meaning, remark
+from mobility.loaders.values.locations import LocationIds, is_dotted, to_locations, to_positions
+from mobility.loaders.values.scalars import blank, encode, flags
 
 SAME_SITE_M = 3000  # how far the rows for one id may lie from their centre
 _OPENCELLID = ["radio", "mcc", "net", "area", "cell", "unit", "lon", "lat"]
 
 
 @dataclass
-class Towers:
+class TowerPositions:
     name: str
     keys: pa.Table  # a column for each way of joining: see `_keys`
     has_areas: bool
@@ -28,7 +28,7 @@ class Towers:
     lon: np.ndarray
     remarks: list[str]
 
-    def locate(self, locations: Locations) -> tuple[np.ndarray, np.ndarray]:
+    def locate(self, locations: LocationIds) -> tuple[np.ndarray, np.ndarray]:
         """The position of each location; NaN if it is not listed, or is listed at sites far apart."""
         wanted = _keys(locations)
         if "network" in wanted and "network" in self.keys.column_names:
@@ -51,7 +51,7 @@ class Towers:
         return centre_lat[codes], centre_lon[codes]
 
 
-def _keys(locations: Locations) -> dict[str, pa.Array]:
+def _keys(locations: LocationIds) -> dict[str, pa.Array]:
     """`loose` serves where only one side has areas, or a spreadsheet has dropped leading zeros."""
     ids = blank(locations.ids, locations.mangled())
     bare = (
@@ -62,32 +62,36 @@ def _keys(locations: Locations) -> dict[str, pa.Array]:
     )
 
 
-def load_towers(table: Table, *, id_name: str | None, dotted: bool) -> Towers:
+def load_towers(table: Table, *, id_name: str | None, dotted: bool) -> TowerPositions:
     """`id_name` and `dotted` describe the trace's ids, which help to recognise the table's."""
     keys, positions, unusable = [], [], []
     with reading(table.name):
         sample = table.head(SAMPLE_ROWS)
-        roles = _headerless_opencellid(sample) or match_towers(table.name, sample, id_name)
-        if "area" in roles and (dotted or id_name is None):
-            roles.pop("location_id", None)
-        dotted = "location_id" in roles and (dotted or is_dotted(by_role(sample, roles)["location_id"]))
-        for batch in table.batches(list(dict.fromkeys(roles.values()))):
-            columns = by_role(batch.values, roles)
+        meanings = _headerless_opencellid(sample) or match_towers(table.name, sample, id_name)
+        if "area" in meanings and (dotted or id_name is None):
+            meanings.pop("location_id", None)
+        dotted = "location_id" in meanings and (
+            dotted or is_dotted(by_meaning(sample, meanings)["location_id"])
+        )
+        for block in table.blocks(list(dict.fromkeys(meanings.values()))):
+            columns = by_meaning(block.values, meanings)
             locations, found = to_locations(columns, dotted=dotted), to_positions(columns)
             assert locations and found  # their columns were matched
             usable = ~np.isnan(found[0]) & flags(locations.ids.is_valid())[locations.codes]
             keys.append(pa.table(_keys(locations)).take(locations.codes[usable]))
             positions.append(np.stack(found[:2])[:, usable])
-            unusable += batch.broken + [batch.numbers[row] for row in np.flatnonzero(~usable).tolist()]
+            unusable += block.broken + [block.numbers[row] for row in np.flatnonzero(~usable).tolist()]
     if not sum(map(len, keys)):
         raise MobilityError(f"{table.name} gives no tower a valid latitude and longitude.")
     lat, lon = np.concatenate(positions, axis=1)
     remarks = [remark(table, min(unusable), "no id or no position", len(unusable))] if unusable else []
-    return Towers(table.name, pa.concat_tables(keys), dotted or "area" in roles, lat, lon, remarks)
+    return TowerPositions(table.name, pa.concat_tables(keys), dotted or "area" in meanings, lat, lon, remarks)
 
 
 def _headerless_opencellid(sample: pa.Table) -> dict[str, str] | None:
     if sample.num_columns != 14 or not RADIOS.issuperset(sample[0].to_pylist()):
         return None
     names = dict(zip(_OPENCELLID, sample.column_names, strict=False))
-    return {"mnc": names["net"]} | {role: names[role] for role in ("mcc", "area", "cell", "lat", "lon")}
+    return {"mnc": names["net"]} | {
+        meaning: names[meaning] for meaning in ("mcc", "area", "cell", "lat", "lon")
+    }

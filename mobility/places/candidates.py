@@ -4,41 +4,45 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mobility.arrays import across
-from mobility.cleaning.spells import Observed
-from mobility.places.grouping import Grouping
-from mobility.places.votes import SLOTS, count_votes
+from mobility.common.arrays import across
+from mobility.places.clusters import Clusters
+from mobility.places.outliers import Outlier
+from mobility.places.votes import MAX_CANDIDATES, count_votes
+from mobility.presence.intervals import Presence
 
 NO_GUESS = -1
-ENOUGH_TO_JOIN = 0.4  # of its spells speak for clusters: then a location is no place of its own
+MIN_VOTE_SHARE = 0.4  # a location joins a cluster if this share of its intervals vote for it
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Locations × SLOTS. A place goes by the number of one of its locations; an empty slot has no seconds."""
+    """Locations × MAX_CANDIDATES. A place goes by the number of one of its locations.
+
+    An unused entry has no seconds.
+    """
 
     place: np.ndarray
     seconds: np.ndarray  # a first estimate of the location's time at that place
-    first_guess: np.ndarray  # for each spell: an index into the flattened slots, or NO_GUESS
+    first_guess: np.ndarray  # for each interval: an index into the flattened candidates, or NO_GUESS
 
 
-def find_candidates(observed: Observed, grouping: Grouping) -> Candidates:
-    locations = observed.locations
-    cluster, votes = count_votes(observed, grouping)
-    joins = (grouping.rank < 0) & (across(votes) >= ENOUGH_TO_JOIN * locations.spells)
-    joins |= grouping.shared & (votes[:, 1] > 0)
-    votes[:, 0] = np.where(joins, 0, locations.spells)
+def find_candidates(presence: Presence, clusters: Clusters) -> Candidates:
+    locations = presence.locations
+    cluster, votes = count_votes(presence, clusters)
+    joins = (clusters.rank < 0) & (across(votes) >= MIN_VOTE_SHARE * locations.intervals)
+    joins |= (clusters.outlier == Outlier.BETWEEN_CLUSTERS) & (votes[:, 1] > 0)
+    votes[:, 0] = np.where(joins, 0, locations.intervals)
     seconds = votes * ((locations.seconds + 1) / across(votes))[:, None]
 
     torn = joins & (votes[:, 2] > 0)
-    guess = np.where(torn, NO_GUESS, np.arange(len(votes)) * SLOTS + joins).astype(np.int32)
-    return Candidates(_as_places(observed, cluster), seconds, guess[observed.spells.location])
+    guess = np.where(torn, NO_GUESS, np.arange(len(votes)) * MAX_CANDIDATES + joins).astype(np.int32)
+    return Candidates(_as_places(presence, cluster), seconds, guess[presence.intervals.location])
 
 
-def _as_places(observed: Observed, cluster: np.ndarray) -> np.ndarray:
+def _as_places(presence: Presence, cluster: np.ndarray) -> np.ndarray:
     """A cluster goes by the number of one of its locations. Without one, the location stands alone."""
     location = np.arange(len(cluster), dtype=np.int32)
-    key = observed.locations.person[:, None] * (cluster.max(initial=0) + 1) + cluster
+    key = presence.locations.person[:, None] * (cluster.max(initial=0) + 1) + cluster
     clustered = cluster[:, 0] >= 0
     place_of = np.zeros(key.max(initial=0) + 1, np.int32)
     place_of[key[clustered, 0]] = location[clustered]

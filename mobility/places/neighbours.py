@@ -7,11 +7,11 @@ room of the same home.
 
 import numpy as np
 
-from mobility.arrays import DAY, HOUR, across, rank_within, same_as_previous, sums_by
-from mobility.cleaning.spells import Observed
-from mobility.features.rhythm import WEEK, fold_time
+from mobility.common.arrays import DAY, HOUR, WEEK, across, rank_within, same_as_previous, sums_by
+from mobility.common.clock import fold_time
 from mobility.places.candidates import Candidates
-from mobility.places.votes import SLOTS
+from mobility.places.votes import MAX_CANDIDATES
+from mobility.presence.intervals import Presence
 
 TOWERS = 6
 PARTS_OF_DAY, PARTS_OF_SHIFT = 12, 3
@@ -33,36 +33,41 @@ def _working_weeks() -> tuple[np.ndarray, np.ndarray]:
 WORKING, FREE = _working_weeks()
 
 
-def separate_neighbours(observed: Observed, candidates: Candidates, eligible: np.ndarray) -> Candidates:
+def separate_neighbours(presence: Presence, candidates: Candidates, eligible: np.ndarray) -> Candidates:
     """Where the towers around a person's main place show a second place, offer both to the timeline."""
-    locations, spells = observed.locations, observed.spells
-    around = _around_main_place(observed, candidates) & eligible[locations.person]
+    locations, intervals = presence.locations, presence.intervals
+    around = _around_main_place(presence, candidates) & eligible[locations.person]
     rank = rank_within(locations.person, locations.seconds * around)
     tower = np.where(around & (rank < TOWERS), locations.person * TOWERS + rank, -1).astype(np.int32)
     people = len(eligible)
     week = fold_time(
-        tower[spells.location], people * TOWERS, spells.start, spells.seconds, WEEK, len(WORKING)
+        tower[intervals.location], people * TOWERS, intervals.start, intervals.seconds, WEEK, len(WORKING)
     )
     sightings = np.bincount(
-        locations.person, np.minimum(locations.spells, locations.seconds / (HOUR / 2)) * around, people
+        locations.person, np.minimum(locations.intervals, locations.seconds / (HOUR / 2)) * around, people
     )
     shift, found = _best_shift(week.reshape(people, TOWERS, -1), sightings)
     found &= (
-        sums_by(observed.spell_offsets, ~same_as_previous(spells.person, spells.start // DAY)) >= FEWEST_DAYS
+        sums_by(presence.interval_offsets, ~same_as_previous(intervals.person, intervals.start // DAY))
+        >= FEWEST_DAYS
     )
     if not found.any():
         return candidates
 
     split = around & found[locations.person]
-    rows = np.flatnonzero(split[spells.location])
-    part = (spells.start[rows] + spells.seconds[rows] // 2) % WEEK // (WEEK // len(WORKING))
+    rows = np.flatnonzero(split[intervals.location])
+    part = (intervals.start[rows] + intervals.seconds[rows] // 2) % WEEK // (WEEK // len(WORKING))
     first_guess = candidates.first_guess.copy()
-    first_guess[rows] = spells.location[rows] * SLOTS + (WORKING[part, shift[spells.person[rows]]] > 0)
+    first_guess[rows] = intervals.location[rows] * MAX_CANDIDATES + (
+        WORKING[part, shift[intervals.person[rows]]] > 0
+    )
     # The two places go by the numbers of the two busiest towers.
-    busiest = np.zeros((people, SLOTS), np.int32)
+    busiest = np.zeros((people, MAX_CANDIDATES), np.int32)
     leading = np.flatnonzero(split & (rank < 2))
     busiest[locations.person[leading], rank[leading]] = leading
-    seconds = np.bincount(first_guess[rows], spells.seconds[rows], candidates.seconds.size).reshape(-1, SLOTS)
+    seconds = np.bincount(first_guess[rows], intervals.seconds[rows], candidates.seconds.size).reshape(
+        -1, MAX_CANDIDATES
+    )
     seconds[:, :2] += 1
     # What pointed from elsewhere at any of the old places now points at the main one.
     renamed = np.where(split, busiest[locations.person, 0], np.arange(len(split), dtype=np.int32))
@@ -73,13 +78,13 @@ def separate_neighbours(observed: Observed, candidates: Candidates, eligible: np
     )
 
 
-def _around_main_place(observed: Observed, candidates: Candidates) -> np.ndarray:
+def _around_main_place(presence: Presence, candidates: Candidates) -> np.ndarray:
     """The locations of the place with the most time, and of any place that shares much of its own with it."""
     place, seconds = candidates.place, candidates.seconds
     count = len(place)
     own = place[np.arange(count), seconds.argmax(axis=1)]
     totals = np.bincount(place.ravel(), seconds.ravel(), count)
-    is_main = rank_within(observed.locations.person, totals) == 0
+    is_main = rank_within(presence.locations.person, totals) == 0
     with_main = np.minimum(seconds, across(seconds * is_main[place])[:, None])
     return (np.bincount(place.ravel(), with_main.ravel(), count) >= ENTANGLED * totals)[own]
 

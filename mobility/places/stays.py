@@ -1,39 +1,41 @@
-"""Smooth spells into stays, and keep the places where someone stayed."""
+"""Smooth intervals into stays, and keep the places where someone stayed."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mobility.arrays import HOUR, MINUTE, across, highest_first
-from mobility.cleaning.gaps import LONGEST_SILENCE
-from mobility.cleaning.spells import Observed
-from mobility.compiled import kernel
-from mobility.geo import centres
-from mobility.kinds import Kind
+from mobility.common.arrays import MINUTE, across, highest_first, number_within
+from mobility.common.compiled import kernel
+from mobility.common.geometry import centres
+from mobility.common.kinds import Kind
 from mobility.places.candidates import Candidates
-from mobility.places.votes import SLOTS
+from mobility.places.votes import MAX_CANDIDATES
+from mobility.presence.gaps import max_gaps
+from mobility.presence.intervals import Intervals, Presence
+from mobility.settings import Settings
 
 SHORTEST_STAY = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 10 * MINUTE}
-LONGEST_ABSENCE = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 20 * MINUTE, Kind.CALLS: 3 * HOUR}  # within a stay
-GLIMPSES_FOR_A_PLACE = 3
+LONGEST_ABSENCE = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 20 * MINUTE}  # within a stay
+SIGHTINGS_FOR_A_PLACE = 3
 MEMBER_SHARE = 0.2  # of a location's time; a tower that serves two places can be a member of both
 
 
-@dataclass(frozen=True)
-class Whereabouts:
+class Whereabouts(NamedTuple):
     """Places are numbered through the batch: by person, then longest first."""
 
-    places: pd.DataFrame  # person, lat, lon, seconds
+    places: pd.DataFrame  # person, place_id, lat, lon, seconds
     stays: pd.DataFrame  # person, place, start, end, seconds, instant
     members: pd.DataFrame  # place, name, seconds
 
 
-def find_stays(observed: Observed, candidates: Candidates, option: np.ndarray) -> Whereabouts:
-    """`option` is each spell's choice among the flattened candidates."""
-    spells, locations = observed.spells, observed.locations
+def find_stays(
+    presence: Presence, candidates: Candidates, option: np.ndarray, settings: Settings
+) -> Whereabouts:
+    """`option` is each interval's choice among the flattened candidates."""
+    intervals, locations = presence.intervals, presence.locations
     place, count = candidates.place.ravel()[option], len(locations.person)
-    first, last, seconds = _smooth(observed, place)
+    first, last, seconds = _smooth(presence, place, settings)
 
     stayed_at = place[first]
     totals = np.bincount(stayed_at, seconds, count)
@@ -41,52 +43,67 @@ def find_stays(observed: Observed, candidates: Candidates, option: np.ndarray) -
     used = used[highest_first(locations.person[used], totals[used])]
     number = np.full(count, -1, np.int32)
     number[used] = np.arange(len(used))
-    start = spells.start[first]
+    start = intervals.start[first]
     stays = {
-        "person": spells.person[first],
+        "person": intervals.person[first],
         "place": number[stayed_at],
         "start": start,
-        "end": np.maximum(spells.end[last], start),  # the clocks may have gone back meanwhile
+        "end": np.maximum(intervals.end[last], start),  # the clocks may have gone back meanwhile
         "seconds": seconds,
-        "instant": spells.instant[first],
+        "instant": intervals.instant[first],
     }
 
-    by_name = _time_in_stays(first, last, spells.name, option, spells.seconds, len(observed.names.code))
-    member, name, member_seconds = _members(observed.names.location, number[candidates.place], by_name)
-    location = observed.names.location[name]
+    by_name = _time_in_stays(first, last, intervals, option, len(presence.names.code))
+    member, name, member_seconds = _members(presence.names.location, number[candidates.place], by_name)
+    location = presence.names.location[name]
     lat, lon = centres(
         member, locations.lat[location], locations.lon[location], member_seconds + 1, len(used)
     )
+    owner = locations.person[used]
     return Whereabouts(
         places=pd.DataFrame(
-            {"person": locations.person[used], "lat": lat, "lon": lon, "seconds": totals[used]}
+            {
+                "person": owner,
+                "place_id": number_within(owner) + 1,
+                "lat": lat,
+                "lon": lon,
+                "seconds": totals[used],
+            }
         ),
         stays=pd.DataFrame(stays, copy=False),
         members=pd.DataFrame({"place": member, "name": name, "seconds": member_seconds}),
     )
 
 
-def _smooth(observed: Observed, place: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The first spell, last spell and length of each stay."""
-    spells, kind, count = observed.spells, observed.traces.kind, len(observed.locations.person)
-    shortest, absence = (
-        np.array([limits.get(each, 0) for each in Kind])[kind] for limits in (SHORTEST_STAY, LONGEST_ABSENCE)
-    )
-    first, last, seconds = _runs(spells.person, place, spells.instant, spells.seconds, absence)
-    person, visited = spells.person[first], place[first]
+def _smooth(
+    presence: Presence, place: np.ndarray, settings: Settings
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first interval, last interval and length of each stay."""
+    intervals, kind, count = presence.intervals, presence.sensors.kind, len(presence.locations.person)
+    gaps, minutes = max_gaps(settings.max_gap_hours), settings.min_stay_minutes
+    shortest = np.array(
+        [SHORTEST_STAY.get(each, 0) if minutes is None else minutes * MINUTE for each in Kind]
+    )[kind]
+    absence = np.array([min(LONGEST_ABSENCE.get(each, 0), gaps.usual) for each in Kind])
+    absence[Kind.CALLS] = gaps.between_calls
+    absence = absence[kind]
+    first, last, seconds = _runs(intervals.person, place, intervals.instant, intervals.seconds, absence)
+    person, visited = intervals.person[first], place[first]
 
-    # A short run is travel, unless it is a glimpse: the last or first word around an unobserved stretch.
+    # A short run is travel, unless it is a sighting: the last or first record around an unobserved stretch.
     long_enough = seconds >= shortest[person]
-    silence = np.diff(spells.instant, prepend=0, append=0) > LONGEST_SILENCE  # before each spell
-    glimpse = silence[first] | silence[last + 1]
-    known = np.bincount(visited, long_enough * GLIMPSES_FOR_A_PLACE + glimpse, count) >= GLIMPSES_FOR_A_PLACE
+    silence = np.diff(intervals.instant, prepend=0, append=0) > gaps.usual  # before each interval
+    sighting = (silence[first] | silence[last + 1]) & (settings.min_stay_minutes is None)
+    known = (
+        np.bincount(visited, long_enough * SIGHTINGS_FOR_A_PLACE + sighting, count) >= SIGHTINGS_FOR_A_PLACE
+    )
     # A single call may have been made in passing.
-    known &= (kind[observed.locations.person] != Kind.CALLS) | (np.bincount(place, minlength=count) > 1)
+    known &= (kind[presence.locations.person] != Kind.CALLS) | (np.bincount(place, minlength=count) > 1)
 
-    kept = np.flatnonzero((long_enough | glimpse) & known[visited])
+    kept = np.flatnonzero((long_enough | sighting) & known[visited])
     first, last = first[kept], last[kept]
     from_run, to_run, seconds = _runs(
-        person[kept], visited[kept], spells.instant[first], seconds[kept], absence
+        person[kept], visited[kept], intervals.instant[first], seconds[kept], absence
     )
     return first[from_run], last[to_run], seconds
 
@@ -128,11 +145,11 @@ def _runs(
 
 @kernel
 def _time_in_stays(
-    first: np.ndarray, last: np.ndarray, name: np.ndarray, option: np.ndarray, seconds: np.ndarray, names: int
+    first: np.ndarray, last: np.ndarray, intervals: Intervals, option: np.ndarray, names: int
 ) -> np.ndarray:
-    """Names × SLOTS. Even a spell of no length leaves a trace, so that every place has a member."""
-    totals = np.zeros((names, SLOTS))
+    """Names × MAX_CANDIDATES. Even an interval of no length counts, so that every place has a member."""
+    totals, name, seconds = np.zeros((names, MAX_CANDIDATES)), intervals.name, intervals.seconds
     for stay in range(len(first)):
         for row in range(first[stay], last[stay] + 1):
-            totals[name[row], option[row] % SLOTS] += max(seconds[row], 1e-6)
+            totals[name[row], option[row] % MAX_CANDIDATES] += max(seconds[row], 1e-6)
     return totals

@@ -1,29 +1,38 @@
-"""Which place each spell belongs to: a hidden Markov model, fitted to each person by Viterbi training.
+"""Which place each interval belongs to: a hidden Markov model, fitted to each person by Viterbi training.
 
 A tower can serve two places. What settles it is the towers seen just before and after, since people mostly
 stay put, and where the person usually is at that hour of the week. All scores are logarithms.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mobility.arrays import HOUR, MINUTE, across, following
-from mobility.cleaning.spells import Observed, Spells
-from mobility.compiled import kernel
-from mobility.features.rhythm import WEEK, fold_time
+from mobility.common.arrays import HOUR, MINUTE, WEEK, across, following
+from mobility.common.clock import fold_time
+from mobility.common.compiled import kernel
 from mobility.places.candidates import Candidates
-from mobility.places.votes import SLOTS
+from mobility.places.votes import MAX_CANDIDATES
+from mobility.presence.intervals import Intervals, Presence
 
 ROUNDS = 3
 TYPICAL_STAY = 4 * HOUR
-ONE_SIGHTING = 15 * MINUTE  # a longer spell is more evidence, though far from in proportion
-HABIT_PER_HOUR = 0.7  # each further hour of a spell must fit the habit too
+ONE_SIGHTING = 15 * MINUTE  # a longer interval is more evidence, though far from in proportion
+HABIT_PER_HOUR = 0.7  # each further hour of an interval must fit the habit too
 MEMORY = 0.02  # of the last round's estimate, so that no candidate is ruled out for good
 WEEK_HOURS = WEEK // HOUR
 
 
-def decode(observed: Observed, candidates: Candidates) -> np.ndarray:
-    """For each spell, the candidate that fits best, as an index into the flattened candidates."""
-    spells, option = observed.spells, candidates.first_guess.copy()
+class _Model(NamedTuple):
+    place: np.ndarray  # per candidate
+    emission: np.ndarray  # the chance of seeing the candidate's location when at its place
+    habit_of: np.ndarray  # its row of `habits`
+    habits: np.ndarray  # the chance of being at a place, by hour of the week
+
+
+def decode(presence: Presence, candidates: Candidates) -> np.ndarray:
+    """For each interval, the candidate that fits best, as an index into the flattened candidates."""
+    intervals, option = presence.intervals, candidates.first_guess.copy()
     possible = candidates.seconds > 0
     shared = across(possible) > 1
     if not shared.any():
@@ -34,27 +43,26 @@ def decode(observed: Observed, candidates: Candidates) -> np.ndarray:
     habit_of[contested] = np.arange(len(contested))
     habit_of = np.append(habit_of[place], np.int32(-1))  # the last answers for NO_GUESS
 
-    def by_hour(some: Spells, option: np.ndarray) -> np.ndarray:
+    def by_hour(some: Intervals, option: np.ndarray) -> np.ndarray:
         return fold_time(habit_of[option], len(contested), some.start, some.seconds, WEEK, WEEK_HOURS)
 
-    # Only the spells on shared towers are in doubt, and only their neighbours bear on them.
-    in_doubt = shared[spells.location]
+    # Only the intervals on shared towers are in doubt, and only their neighbours bear on them.
+    in_doubt = shared[intervals.location]
     rows = np.flatnonzero(in_doubt | following(in_doubt) | np.roll(in_doubt, 1))
-    some, choice = spells[rows], option[rows]
-    settled_hours = by_hour(spells, option) - by_hour(some, choice)
+    some, choice = intervals.take(rows), option[rows]
+    settled_hours = by_hour(intervals, option) - by_hour(some, choice)
     weight = candidates.seconds.ravel()
     evidence = np.log1p(some.seconds / ONE_SIGHTING) + 0.25
-    moving = np.log((abs(some.instant - spells.instant[rows - 1]) + ONE_SIGHTING) / TYPICAL_STAY)
-    sequence = some.person, some.location, some.start, some.seconds, evidence, moving
-    owner = observed.locations.person[contested]
+    moving = np.log((abs(some.instant - intervals.instant[rows - 1]) + ONE_SIGHTING) / TYPICAL_STAY)
+    owner = presence.locations.person[contested]
 
     for _ in range(ROUNDS):
         with np.errstate(divide="ignore"):  # an empty slot scores minus infinity
             emission = np.log(weight / np.bincount(place, weight + 1e-9)[place])
         habits = np.log(_smoothed_chances(settled_hours + by_hour(some, choice), owner))
-        choice = _viterbi(*sequence, place, emission, habit_of, habits)
+        choice = _viterbi(some, evidence, moving, _Model(place, emission, habit_of, habits))
         recounted = np.bincount(choice, some.seconds, len(place)) + MEMORY * weight
-        weight = np.where(shared.repeat(SLOTS), recounted, weight)
+        weight = np.where(shared.repeat(MAX_CANDIDATES), recounted, weight)
     option[rows] = choice
     return option
 
@@ -88,33 +96,27 @@ def _smoothed_chances(seconds: np.ndarray, person: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _viterbi(
-    person: np.ndarray,
-    location: np.ndarray,
-    start: np.ndarray,
-    seconds: np.ndarray,
-    evidence: np.ndarray,
-    moving: np.ndarray,
-    place: np.ndarray,
-    emission: np.ndarray,
-    habit_of: np.ndarray,
-    habits: np.ndarray,
-) -> np.ndarray:
+def _viterbi(intervals: Intervals, evidence: np.ndarray, moving: np.ndarray, model: _Model) -> np.ndarray:
+    """`evidence` is the weight of each interval, and `moving` the chance of a move since the one before."""
+    person, location, _, _, seconds, start, _ = intervals
+    place, emission, habit_of, habits = model
     rows = len(person)
-    came_from, leaders = np.zeros((rows, SLOTS), np.int8), np.zeros(rows, np.int8)
-    scores = np.zeros((2, SLOTS))  # of the best path to each candidate, for this spell and the one before
+    came_from, leaders = np.zeros((rows, MAX_CANDIDATES), np.int8), np.zeros(rows, np.int8)
+    scores = np.zeros(
+        (2, MAX_CANDIDATES)
+    )  # of the best path to each candidate, for this interval and the one before
     for row in range(rows):
-        now, before, here = row % 2, 1 - row % 2, location[row] * SLOTS
-        leader, previous = leaders[row - 1], location[row - 1] * SLOTS
+        now, before, here = row % 2, 1 - row % 2, location[row] * MAX_CANDIDATES
+        leader, previous = leaders[row - 1], location[row - 1] * MAX_CANDIDATES
         follows = row > 0 and person[row] == person[row - 1]
         hour = (start[row] + seconds[row] // 2) // HOUR % WEEK_HOURS
         further_hours = max(seconds[row] / HOUR - 0.5, 0)
         persisting = -max(moving[row] + 1, 0)  # the last place says less as time passes
-        for slot in range(SLOTS):
+        for slot in range(MAX_CANDIDATES):
             option = here + slot
             habit = habits[habit_of[option], hour]
             came_from[row, slot], score = leader, habit + (min(moving[row], 0) if follows else 0)
-            for source in range(SLOTS if follows else 0):
+            for source in range(MAX_CANDIDATES if follows else 0):
                 if place[previous + source] == place[option]:
                     staying = scores[before, source] - scores[before, leader] + max(habit, persisting)
                     if staying > score:
@@ -127,5 +129,5 @@ def _viterbi(
 
     options, slot = np.empty(rows, np.int32), leaders[rows - 1]
     for row in range(rows - 1, -1, -1):
-        options[row], slot = location[row] * SLOTS + slot, came_from[row, slot]
+        options[row], slot = location[row] * MAX_CANDIDATES + slot, came_from[row, slot]
     return options

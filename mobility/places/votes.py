@@ -2,55 +2,44 @@
 
 import numpy as np
 
-from mobility.cleaning.spells import Observed
-from mobility.compiled import kernel
+from mobility.common.compiled import kernel
+from mobility.common.flat_map import metres_apart
+from mobility.common.kinds import Kind
 from mobility.features.links import stillness
 from mobility.features.spaces import reach_m
-from mobility.flat_map import metres_apart
-from mobility.kinds import Kind
-from mobility.places.grouping import Grouping
+from mobility.places.clusters import Clusters
+from mobility.presence.intervals import Presence, Trails
 
-SLOTS = 3  # the location's own cluster, and two others
-FEWEST_VOTES, FEWEST_VOTES_PER_SPELL = 1.0, 0.05  # either is enough to be counted
+MAX_CANDIDATES = 3  # the location's own cluster, and two others
+FEWEST_VOTES, FEWEST_VOTES_PER_INTERVAL = 1.0, 0.05  # either is enough to be counted
 
 
-def count_votes(observed: Observed, grouping: Grouping) -> tuple[np.ndarray, np.ndarray]:
-    """Locations × SLOTS: its own cluster and the two others with the most votes, or -1; and their votes.
+def count_votes(presence: Presence, clusters: Clusters) -> tuple[np.ndarray, np.ndarray]:
+    """For each location: its own cluster and the two others with the most votes, or -1; and their votes.
 
-    A spell has one vote at most.
+    An interval has one vote at most.
     """
-    locations, spells, cluster = observed.locations, observed.spells, grouping.cluster
-    clusters = np.zeros(len(grouping.space), np.int64)
-    np.maximum.at(clusters, locations.person, cluster + 1)
+    locations, cluster = presence.locations, clusters.cluster
+    counts = np.zeros(len(clusters.space), np.int64)
+    np.maximum.at(counts, locations.person, cluster + 1)
     # One flat array: each location has a stretch of it, with an entry for each of its person's clusters.
-    starts = np.append(0, np.cumsum(clusters[locations.person]))
+    starts = np.append(0, np.cumsum(counts[locations.person]))
     votes = np.zeros(starts[-1])
 
-    people = observed.spell_offsets, grouping.by_context, observed.traces.kind
-    sequence = spells.location, spells.instant, spells.seconds
-    _vote_by_company(votes, starts, *people, *sequence, cluster, locations.lat, locations.lon)
-    reach = reach_m(observed) * (grouping.space == "geo")
-    nearest = _nearest_clusters(observed.location_offsets, reach, cluster, locations.lat, locations.lon)
+    _vote_by_company(votes, starts, presence.trails, clusters.by_context, cluster)
+    reach = reach_m(presence) * (clusters.space == "geo")
+    nearest = _nearest_clusters(presence.location_offsets, reach, cluster, locations.lat, locations.lon)
     near = np.flatnonzero(nearest >= 0)
-    votes[starts[near] + nearest[near]] += locations.spells[near] / 2
-    return _best_votes(votes, starts, cluster, locations.spells)
+    votes[starts[near] + nearest[near]] += locations.intervals[near] / 2
+    return _best_votes(votes, starts, cluster, locations.intervals)
 
 
 @kernel
 def _vote_by_company(
-    votes: np.ndarray,
-    starts: np.ndarray,
-    offsets: np.ndarray,
-    by_context: np.ndarray,
-    kind: np.ndarray,
-    location: np.ndarray,
-    instant: np.ndarray,
-    seconds: np.ndarray,
-    cluster: np.ndarray,
-    lat: np.ndarray,
-    lon: np.ndarray,
+    votes: np.ndarray, starts: np.ndarray, trails: Trails, by_context: np.ndarray, cluster: np.ndarray
 ) -> None:
-    """A spell votes for a cluster that it briefly interrupts; a call, for those of the calls around it."""
+    """An interval votes for a cluster that it briefly interrupts; a call, for those of the calls around."""
+    offsets, kind, location, instant, seconds, lat, lon = trails
     for person in range(len(kind)):
         first, stop = offsets[person], offsets[person + 1]
         row = first
@@ -95,12 +84,12 @@ def _nearest_clusters(
 
 @kernel
 def _best_votes(
-    votes: np.ndarray, starts: np.ndarray, own: np.ndarray, spells: np.ndarray
+    votes: np.ndarray, starts: np.ndarray, own: np.ndarray, intervals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    cluster, support = np.empty((len(own), SLOTS), np.int32), np.zeros((len(own), SLOTS))
+    cluster, support = np.empty((len(own), MAX_CANDIDATES), np.int32), np.zeros((len(own), MAX_CANDIDATES))
     for here in range(len(own)):
         cluster[here, 0], cluster[here, 1], cluster[here, 2] = own[here], -1, -1
-        fewest = min(FEWEST_VOTES, FEWEST_VOTES_PER_SPELL * spells[here])
+        fewest = min(FEWEST_VOTES, FEWEST_VOTES_PER_INTERVAL * intervals[here])
         for other in range(starts[here + 1] - starts[here]):
             count = votes[starts[here] + other]
             if other == own[here] or count <= max(support[here, 2], fewest):

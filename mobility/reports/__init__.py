@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from mobility.common.errors import MobilityError
 from mobility.corrections import Folder, corrected
-from mobility.errors import MobilityError
+from mobility.execution.runner import Progress
 from mobility.reports import exports, pages, pseudonymising
 from mobility.reports.folder import NAMED, page_name, write_files
 from mobility.reports.selection import select
-from mobility.runner import Progress
-from mobility.store import Result, open_result
+from mobility.results.result import Result, open_result
 
 FORMATS = {
     "html": pages.html_files,

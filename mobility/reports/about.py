@@ -4,9 +4,15 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from mobility.store import Result
+from mobility.results.result import Result
 
 MOST_FILES_NAMED = 5
+THRESHOLDS = {
+    "stop_radius_m": ("Stop radius", " m"),
+    "min_stay_minutes": ("Shortest stay", " min"),
+    "max_gap_hours": ("Longest gap", " h"),
+    "same_place_affinity": ("Same-place affinity", ""),
+}
 PSEUDONYMISED = (
     "People and locations have pseudonyms. Names, attributes, coordinates, file names and groups of fewer "
     "than five people are left out. Dates and times are real."
@@ -22,11 +28,17 @@ def about(result: Result) -> dict[str, str]:
         "Pseudonymised": "pseudonyms" in manifest and PSEUDONYMISED,
         "Input": _inputs(manifest["inputs"]),
         "Tower positions": settings.get("towers"),
-        "Columns chosen": ", ".join(f"{role}={name}" for role, name in settings.get("columns", {}).items()),
+        "Columns chosen": ", ".join(
+            f"{meaning}={name}" for meaning, name in settings.get("columns", {}).items()
+        ),
         "Time zone": settings.get("tz"),
         "Locations sampled": f"top {top_n}" if top_n else "enough to cover nearly all of a person's time",
         "Feature space": settings["space"],
         "Clustering": settings["method"] + (f", K = {k}" if k else ", K chosen for each person"),
+        **{
+            label: settings[name] is not None and f"{settings[name]:g}{unit}"
+            for name, (label, unit) in THRESHOLDS.items()
+        },
         "Input rows": f"{cleaning['rows_kept']:,} kept of {cleaning['rows_read']:,}",
         "Dropped": _counts(cleaning["dropped"]),
         "Cleaned": _counts(cleaning["changes"]),

@@ -14,14 +14,14 @@ import pyarrow as pa
 from isal import isal_zlib
 from pyarrow import csv
 
-from mobility.errors import MobilityError
-from mobility.loaders.matfile import HEADER_BYTES
-from mobility.loaders.times import DATENUM_1970, DAY
+from mobility.common.errors import MobilityError
+from mobility.common.table_files import SHEET_ROWS, defuse_formulas, write_workbook
+from mobility.loaders.formats.matlab.version_5 import HEADER_BYTES
+from mobility.loaders.values.times import DATENUM_1970, DAY
 from mobility.reports.about import about
 from mobility.reports.folder import Files
 from mobility.reports.selection import PERSONAL_TABLES, TRACE_TABLES
-from mobility.store import Result
-from mobility.table_files import SHEET_ROWS, defuse_formulas, write_workbook
+from mobility.results.result import Result
 
 NOT_EXPORTED = (*TRACE_TABLES, "study_homes", "study_hours")  # the input again, and not findings
 MAT_FILE = "report.mat"

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mobility.errors import MobilityError
-from mobility.runner import Progress
-from mobility.store import PRIVATE, is_result_file
-from mobility.table_files import replacing
+from mobility.common.errors import MobilityError
+from mobility.common.files import replacing
+from mobility.common.own_files import PRIVATE, is_result_file
+from mobility.execution.runner import Progress
 
 LEDGER = ".mobility-reports"  # the digest of each file written, and whose pseudonyms it uses
 NAMED = ""  # in the ledger, in place of a set of pseudonyms

@@ -17,7 +17,7 @@ from mobility.figures.maps import maps_of
 from mobility.figures.person import ROLE_PREFIX, Person
 from mobility.reports.about import about
 from mobility.reports.folder import Files, page_name
-from mobility.store import Result
+from mobility.results.result import Result
 
 PLOTLY_FILE = "plotly.min.js"
 MOST_OTHER_PLACES = 8
@@ -74,21 +74,29 @@ def _cohort_sections(result: Result) -> Iterator[tuple[str, theme.Figure, str]]:
     groups = cohort.Cohort.load(result)
     yield (
         "Shared areas",
-        cohort.shared_areas(groups),
+        cohort.shared_areas.as_dict(groups),
         "Different people's places, joined where they coincide.",
     )
-    yield "Where the areas lie", cohort.area_map(groups), "North is up. A larger dot has more people."
-    yield "From home to work", cohort.flows(groups), "A wider band has more people."
+    yield "Where the areas lie", cohort.area_map.as_dict(groups), "North is up. A larger dot has more people."
+    yield "From home to work", cohort.flows.as_dict(groups), "A wider band has more people."
     for attribute, title in groups.attributes.items():
         yield (
             f"Areas by {title.lower()}",
-            cohort.makeup(groups, attribute),
+            cohort.makeup.as_dict(groups, attribute),
             "As the people described themselves.",
         )
-    yield "Segments", cohort.segments(groups), "People clustered by the areas in which they spend their time."
-    yield "Types of day", cohort.day_types(groups), "Days clustered by the role of each of their 24 hours."
+    yield (
+        "Segments",
+        cohort.segments.as_dict(groups),
+        "People clustered by the areas in which they spend their time.",
+    )
+    yield (
+        "Types of day",
+        cohort.day_types.as_dict(groups),
+        "Days clustered by the role of each of their 24 hours.",
+    )
     caption = "Everyone's six most frequent towers, clustered by their ids. No role depends on it."
-    yield "The classic plot", cohort.classic_plot(groups), caption
+    yield "The classic plot", cohort.classic_plot.as_dict(groups), caption
 
 
 def person_page(result: Result, user: str, *, alone: bool) -> str:
@@ -108,8 +116,8 @@ def person_page(result: Result, user: str, *, alone: bool) -> str:
         places=[place for number, place in places.items() if number not in unlisted],
         unlisted=list(unlisted.values()),
         maps=maps_of(_linked_by_stays(person)) if drawn else {},
-        calendar=drawn and routine.calendar(person),
-        rhythm=drawn and routine.weekly_rhythm(person),
+        calendar=drawn and routine.calendar.as_dict(person),
+        rhythm=drawn and routine.weekly_rhythm.as_dict(person),
     )
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from mobility.reports.selection import Selection, formats_only
-from mobility.store import Result
+from mobility.results.result import Result
+from mobility.settings import SETTINGS
 
 # Left out on purpose: `tower_index` follows the order of the real tower ids.
 PERSONAL_COLUMNS = {
@@ -25,7 +26,7 @@ PERSONAL_COLUMNS = {
     "members": "user_id place_id location_id hours",
     "stays": "user_id place_id start end utc_offset hours",
     "moves": "user_id role from_place to_place date",
-    "locations": "user_id location_id location_number hours rank outlier main_place",
+    "locations": "user_id location_id location_number hours rank outlier outlier_reason main_place",
     "records": "user_id time utc_offset location_id end end_utc_offset",
     "power": "user_id time utc_offset on",
 }
@@ -46,7 +47,6 @@ IN_ORDER_OF_IDS = {"members": ["place_id", "location_id"], "locations": ["locati
 DISTANCES = ("commute_km", "radius_of_gyration_km")  # an exact one could be looked up in a table of towers
 SENTENCES = ("note", "evidence")
 MANIFEST_ENTRIES = ("mobility_version", "simulated")
-SETTINGS = ("top_n", "k", "space", "method")
 CLEANING_COUNTS = ("rows_read", "rows_kept", "dropped", "changes")
 
 # Plain words, small counts, shares and clock times: no room for a tower id, a position or a proper name.
@@ -114,7 +114,7 @@ def pseudonymise(selection: Selection, *, keep_layout: bool) -> Pseudonymised:
     manifest = {name: real[name] for name in MANIFEST_ENTRIES} | {
         "tables": [name for name in selection.tables if name in ALLOWED],
         "inputs": formats_only(real),
-        "settings": {name: real["settings"][name] for name in SETTINGS},
+        "settings": {name: real["settings"][name] for name in SETTINGS if name != "tz"},
         "cleaning": {name: real["cleaning"][name] for name in CLEANING_COUNTS},
         "unmatched_corrections": [f"{lost:,}"] * bool(lost),
         "pseudonyms": _secret(selection, "mark").hex()[:16],  # tells whether two reports use the same ones

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from mobility.common.errors import MobilityError
 from mobility.corrections import CorrectedResult
-from mobility.errors import MobilityError
-from mobility.store import Result
+from mobility.results.result import Result
 
 PERSONAL_TABLES = (
     *("users", "places", "members", "stays", "moves", "locations"),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from mobility.geo import EARTH_RADIUS_M
+from mobility.common.geometry import unproject
 
 CENTRE_LAT, CENTRE_LON = 42.36, -71.09
 RESORT = -240_000 + 180_000j
@@ -65,9 +65,8 @@ def around(rng: np.random.Generator, least_m: float, most_m: float, size: int | 
 
 
 def coordinates_of(spots: np.ndarray) -> dict[str, np.ndarray]:
-    north, east = np.degrees(spots.imag / EARTH_RADIUS_M), np.degrees(spots.real / EARTH_RADIUS_M)
-    lat = CENTRE_LAT + north
-    return {"lat": lat.round(6), "lon": (CENTRE_LON + east / np.cos(np.radians(lat))).round(6)}
+    lat, lon = unproject((CENTRE_LAT, CENTRE_LON), spots)
+    return {"lat": lat.round(6), "lon": lon.round(6)}
 
 
 def _search_points(spots: np.ndarray, carriers: np.ndarray) -> np.ndarray:

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
+from mobility.common.files import replacing
+from mobility.common.table_files import check_output
 from mobility.simulation.mat import write_mat
-from mobility.table_files import check_output, replacing
 
 FORMATS = (".mat", ".csv", ".parquet")
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 from mobility.simulation import traces
 from mobility.simulation.city import build_city
 from mobility.simulation.diary import DAY_S
@@ -14,8 +14,8 @@ from mobility.simulation.files import Simulation, join
 from mobility.simulation.lives import plan_days
 from mobility.simulation.people import LIVES, settle
 from mobility.simulation.radio import tune_in
-from mobility.simulation.timeline import lay_out
 from mobility.simulation.truth import people_table, truth_table, visits_table
+from mobility.simulation.visits import lay_out
 
 KINDS = ("towers", "calls", "gps", "stops")
 ROWS_A_DAY = {"calls": 5, "gps": 288}

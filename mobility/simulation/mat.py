@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.io
 
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 
 HEADER = b"MATLAB 5.0 MAT-file, simulated by Mobility: none of these people exist".ljust(116)
 DATENUM_OF_1970 = 719_529

@@ -6,7 +6,7 @@ import numpy as np
 
 from mobility.simulation.city import City, around
 from mobility.simulation.people import People, Place
-from mobility.simulation.timeline import Timeline
+from mobility.simulation.visits import Timeline
 
 MOST_TOWERS = 8
 

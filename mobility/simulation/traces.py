@@ -10,7 +10,7 @@ from mobility.simulation.diary import DAY_S, SLOT_S, expand, run_starts
 from mobility.simulation.lives import Phone, Plan
 from mobility.simulation.people import PLACES, People
 from mobility.simulation.radio import Radio
-from mobility.simulation.timeline import Timeline, text_at
+from mobility.simulation.visits import Timeline, text_at
 
 TRAVEL_STEP_S = 100
 CALLS_A_BURST = 1.6
@@ -78,7 +78,7 @@ def calls(rng: np.random.Generator, world: World, per_day: float) -> pd.DataFram
 
 
 def gps_fixes(rng: np.random.Generator, world: World, per_day: float) -> pd.DataFrame:
-    """Fixes at a steady rate, some of them poor and a few wild."""
+    """Fixes at a steady rate, some of them poor and a few far off."""
     timeline, interval = world.timeline, DAY_S / per_day
     ticks = np.arange(int(len(world.people) * timeline.span / interval))
     moments = _in_order(((ticks + rng.uniform(0, 0.2, len(ticks))) * interval).astype(int))

@@ -5,8 +5,8 @@ import pandas as pd
 
 from mobility.simulation.city import CARRIERS, coordinates_of
 from mobility.simulation.people import ROLES, People, Place
-from mobility.simulation.timeline import text_at
 from mobility.simulation.traces import World
+from mobility.simulation.visits import text_at
 
 
 def people_table(people: People) -> pd.DataFrame:

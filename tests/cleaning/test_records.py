@@ -51,10 +51,10 @@ def test_early_rows_are_kept_while_others_were_recording():
     assert dropped(analyse(pd.concat([trace, early, other]))) == {}
 
 
-def test_a_wild_fix_is_dropped_and_does_not_break_the_stay():
+def test_a_gps_spike_is_dropped_and_does_not_break_the_stay():
     trace = gps_commuter()
     clean = analyse(trace)
     trace.loc[30, "lat"] += 2
     result = analyse(trace)
-    assert dropped(result) == {"wild fix": 1}
+    assert dropped(result) == {"GPS spike": 1}
     assert result.stays.start.equals(clean.stays.start)

@@ -5,14 +5,14 @@ from sklearn.metrics import silhouette_score
 
 from mobility.clustering import Clusterer, agreement
 from mobility.clustering.criteria import silhouette
-from mobility.clustering.names import CRITERIA
+from mobility.clustering.options import CRITERIA
 from tests.clustering.blobs import blobs, same_groups
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 @pytest.mark.parametrize("k", [3, 5])
 def test_every_criterion_finds_plain_groups_and_gives_its_curve(criterion, k):
-    points, truth = blobs(k, strays=6)
+    points, truth = blobs(k, outliers=6)
     model = Clusterer(criterion=criterion, max_clusters=20).fit(points)
     assert same_groups(model.labels_, truth)
     assert {1, k} <= set(model.choice_.ks)

@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from sklearn.base import clone, is_clusterer
 from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from mobility.clustering import Clusterer
-from mobility.clustering.names import CRITERIA, METHODS, STARTS
-from mobility.errors import MobilityError
+from mobility.clustering.options import CRITERIA, METHODS, STARTS
+from mobility.common.errors import MobilityError
 from tests.clustering.blobs import blobs, same_groups
 
 
@@ -78,8 +79,8 @@ def test_any_small_table_has_a_defined_result(points, k, method, start, criterio
     assert np.isfinite(model.cluster_centers_).all()
 
 
-def test_predict_agrees_with_fit_and_rejects_a_new_stray():
-    points, _ = blobs(3, strays=5)
+def test_predict_agrees_with_fit_and_rejects_a_new_outlier():
+    points, _ = blobs(3, outliers=5)
     model = Clusterer().fit(points)
     assert np.array_equal(model.predict(np.vstack([points, [[500, 500]]])), [*model.labels_, -1])
 
@@ -90,7 +91,9 @@ def test_works_with_scikit_learns_tools():
     pipeline.set_params(clusterer__n_clusters=3)
     assert same_groups(pipeline.fit(points).predict(points), truth)
     assert is_clusterer(pipeline)
-    assert repr(pipeline[-1]) == "Clusterer(n_clusters=3, method='kmedians')"
+    assert repr(pipeline[-1]) == "Clusterer(method='kmedians', n_clusters=3)"
+    with pytest.raises(NotFittedError):
+        Clusterer().predict(points)
 
 
 @pytest.mark.parametrize(
@@ -121,12 +124,12 @@ def test_the_number_of_threads_changes_nothing():
 
 def test_the_common_methods_import_nothing_heavy():
     script = """
-import sys, mobility.clustering.names
+import sys, mobility.clustering.options
 assert "numpy" not in sys.modules
 import numpy as np
-from mobility.clustering import Clusterer
+from mobility.clustering.model import ClusterModel
 for method in ("kmeans", "cosine", "kmodes"):
-    Clusterer(method=method).fit(np.random.default_rng(0).random((40, 3)))
+    ClusterModel(method=method).fit(np.random.default_rng(0).random((40, 3)))
 assert not {"sklearn", "pandas", "scipy.stats", "scipy.spatial"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -10,7 +10,7 @@ from sklearn.cluster import BisectingKMeans, KMeans, MiniBatchKMeans
 from sklearn.datasets import make_blobs
 
 from mobility.clustering import Clusterer
-from mobility.clustering.names import STARTS
+from mobility.clustering.options import STARTS
 from tests.clustering.blobs import blobs, same_groups
 
 

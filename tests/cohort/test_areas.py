@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import mobility
-from mobility.geo import distance_m
+from mobility.common.geometry import distance_m
 
 DEGREES_PER_M = 1 / 111_195
 

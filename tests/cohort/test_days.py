@@ -20,7 +20,7 @@ def types_in(days):
 
 
 @given(st.lists(st.tuples(st.integers(0, 200), st.integers(1, 2000), st.integers(1, 3)), min_size=1))
-def test_each_hour_has_the_role_of_its_longest_stay(steps):
+def test_each_hour_has_the_role_of_the_place_where_most_of_it_was_spent(steps):
     gap, length, role = np.array(steps).T
     end = np.cumsum(gap + length) - 3 * 1440  # in minutes, across the epoch
     stays = pd.DataFrame(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mobility.cohort.segments import Usage, find_space
+from mobility.cohort.segments import Usage, find_embedding
 
 
 def test_people_who_use_the_same_areas_form_a_segment(commuters):
@@ -20,6 +20,6 @@ def test_points_are_as_alike_as_scikit_learns_tf_idf_vectors():
     rng = np.random.default_rng(0)
     shares = rng.random((40, 12)) * (rng.random((40, 12)) < 0.3) + np.eye(12)[np.arange(40) % 12]
     usage = Usage.of(*np.nonzero(shares), shares[shares > 0])
-    _, points = find_space(usage).points(usage)
+    _, points = find_embedding(usage).points(usage)
     expected = TfidfTransformer().fit_transform(np.sqrt(shares)).toarray()
     assert points @ points.T == pytest.approx(expected @ expected.T, abs=0.005)

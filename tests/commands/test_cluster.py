@@ -2,13 +2,13 @@ import pandas as pd
 import pytest
 
 from mobility.commands.cluster import cluster
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 from tests.clustering.blobs import blobs, same_groups
 
 
 @pytest.fixture
 def source(tmp_path):
-    points, truth = blobs(3, 30, strays=4)
+    points, truth = blobs(3, 30, outliers=4)
     table = pd.DataFrame(
         {"code": [f"{row:03}" for row in range(94)], "x": points[:, 0], "y": points[:, 1], "kind": truth}
     )

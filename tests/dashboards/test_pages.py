@@ -10,12 +10,12 @@ from plotly.io.json import to_json_plotly
 import mobility
 from dashboards.address import Address
 from dashboards.pages import PAGES
-from dashboards.source import Source
+from dashboards.source import LiveResult
 from mobility.corrections import correct
 
 
 def drawn(result, path, **options):
-    return json.loads(to_json_plotly(PAGES[path].draw(Source(result).view(), Address(path, options))))
+    return json.loads(to_json_plotly(PAGES[path].draw(LiveResult(result).view(), Address(path, options))))
 
 
 def elements(tree, kind):
@@ -104,5 +104,5 @@ def test_work_that_a_new_run_interrupts_is_done_again(own_towers):
             mobility.etl(mobility.simulate(people=2, days=7, kind="stops").records, own_towers.folder)
         return len(view.result.table("users"))
 
-    assert Source(own_towers).read(work) == 2
+    assert LiveResult(own_towers).read(work) == 2
     assert seen == [15, 2]

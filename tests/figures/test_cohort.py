@@ -22,13 +22,17 @@ def cohort():
 
 
 @pytest.mark.parametrize("draw", FIGURES)
-def test_plotly_accepts_every_figure(draw, cohort):
-    assert go.Figure(draw(cohort)).data
+def test_every_figure_is_a_plotly_figure(draw, cohort):
+    figure = draw(cohort)
+    assert isinstance(figure, go.Figure)
+    assert figure.data
 
 
 @pytest.mark.parametrize("draw", FIGURES)
 def test_a_figure_with_nothing_to_show_says_why(draw, cohort):
-    figure = draw(figures.Cohort(**{name: getattr(cohort, name)[:0] for name in cohort.__dataclass_fields__}))
+    figure = draw.as_dict(
+        figures.Cohort(**{name: getattr(cohort, name)[:0] for name in cohort.__dataclass_fields__})
+    )
     assert figure["data"] == []
     assert figure["layout"]["annotations"][0]["text"].endswith(".")
 
@@ -42,14 +46,14 @@ def test_names_stay_text(draw, cohort):
         segments=cohort.segments.assign(label=name),
         area_makeup=cohort.area_makeup.assign(value=name),
     )
-    drawn = to_json_plotly(draw(named)).encode().decode("unicode_escape")
+    drawn = to_json_plotly(draw.as_dict(named)).encode().decode("unicode_escape")
     assert "&lt;a href" in drawn
     assert "<a href" not in drawn
 
 
 def test_flows_account_for_every_commuter(cohort):
     flows = pd.DataFrame({"home_area": [2, 0, None, 0], "work_area": [1, 1, 1, None], "people": [5, 4, 3, 2]})
-    figure = figures.flows(replace(cohort, flows=flows.astype("Int64")))
+    figure = figures.flows.as_dict(replace(cohort, flows=flows.astype("Int64")))
     link, names = figure["data"][0]["link"], figure["data"][0]["node"]["label"]
     drawn = {names[home]: people for home, people in zip(link["source"], link["value"], strict=True)}
     assert drawn == {"Area 2": 5, "Smaller areas": 4, "Not shared": 3}
@@ -57,12 +61,12 @@ def test_flows_account_for_every_commuter(cohort):
 
 
 def test_makeup_pools_the_answers_that_it_has_no_colour_for(cohort):
-    bars = figures.makeup(cohort)["data"]
+    bars = figures.makeup.as_dict(cohort)["data"]
     assert (bars[-1]["name"], sum(bar["x"][0] for bar in bars)) == ("All others", 20)
 
 
 def test_coverage_falls_to_zero_between_observed_days():
     days = pd.DataFrame({"date": pd.to_datetime(["2024-01-01", "2024-03-01"]), "people": 2, "hours": 36.0})
-    people, time = figures.coverage(days)["data"]
+    people, time = figures.coverage.as_dict(days)["data"]
     assert people["x"] == ["2024-01-01", "2024-01-02", "2024-03-01", "2024-03-02"]
     assert (people["y"], time["y"]) == ([2, 0, 2, 0], [1.5, 0, 1.5, 0])

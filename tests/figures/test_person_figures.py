@@ -6,7 +6,7 @@ import pytest
 
 import mobility
 from mobility.figures import routine, wording
-from mobility.figures.maps import Towers, maps_of
+from mobility.figures.maps import MapPoints, maps_of
 from mobility.figures.maps.layout import HEIGHT, lay_out
 from mobility.figures.person import Person
 from mobility.figures.theme import label
@@ -49,14 +49,14 @@ def without_positions(person, lacking):
 
 
 def test_the_calendar_has_a_cell_for_each_hour(clerk):
-    days = np.array(routine.calendar(clerk)["data"][0]["text"]).T.tolist()
+    days = np.array(routine.calendar.as_dict(clerk)["data"][0]["text"]).T.tolist()
     assert len(days) == 28
     assert days[0] == ["Home"] * 8 + ["Unobserved"] + ["Work"] * 8 + ["Home"] * 7
     assert days[5] == ["Home"] * 24
 
 
 def test_the_rhythm_starts_on_monday_and_leaves_unobserved_hours_empty(clerk):
-    bands = {band["name"]: band["y"] for band in routine.weekly_rhythm(clerk)["data"]}
+    bands = {band["name"]: band["y"] for band in routine.weekly_rhythm.as_dict(clerk)["data"]}
     assert np.flatnonzero(bands["Work"]).tolist() == [
         24 * day + hour for day in range(5) for hour in range(9, 17)
     ]
@@ -93,7 +93,7 @@ def test_maps_follow_the_coordinates_and_own_up_to_what_they_lack(commuter):
 
 
 def test_the_commute_runs_from_home_to_work(commuter):
-    towers = Towers.of(commuter)
+    towers = MapPoints.of(commuter)
     trips, route = towers.commute()
     home = commuter.labelled[0]
     from_home = np.hypot(towers.lat[route] - home["lat"], towers.lon[route] - home["lon"])

@@ -6,9 +6,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from mobility.cleaning.zones import localise
+from mobility.cleaning.local_time import localise
+from mobility.common.rows import LOCATION_SCHEMA, ROW_SCHEMA, Rows
 from mobility.loaders import open_inputs
-from mobility.rows import ROW_SCHEMA
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Loaded:
 
     @property
     def table(self):
-        return pa.concat_tables([chunk.rows for chunk in self.chunks], promote_options="default")
+        return pa.concat_tables([chunk.rows.wide() for chunk in self.chunks], promote_options="default")
 
     @property
     def rejected(self):
@@ -36,7 +36,7 @@ class Loaded:
         return pd.concat([chunk.side_tables[name] for chunk in self.chunks if name in chunk.side_tables])
 
     def local(self, tz=None):
-        return plain(localise(self.table, tz))
+        return plain(localise(Rows(self.table), tz).table)
 
     @property
     def rows(self):
@@ -59,9 +59,12 @@ def load():
         opened = open_inputs(inputs, **options)
         chunks = [chunk for source in opened.sources for chunk in pickle.loads(pickle.dumps(source)).chunks()]
         for chunk in chunks:
-            chunk.rows.validate(full=True)
-            assert all(column.type == ROW_SCHEMA.field(column.name).type for column in chunk.rows.schema)
-            assert chunk.rows["user_id"].null_count == chunk.rows["time"].null_count == 0
+            rows = chunk.rows
+            for table, schema in ((rows.table, ROW_SCHEMA), (rows.locations, LOCATION_SCHEMA)):
+                table.validate(full=True)
+                assert all(column.type == schema.field(column.name).type for column in table.schema)
+            assert rows.table["user_id"].null_count == rows.table["time"].null_count == 0
+            assert not rows.locations.num_columns or len(rows.locations) == len(rows.ids.dictionary)
         return Loaded(opened, chunks)
 
     return read

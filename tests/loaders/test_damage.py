@@ -14,9 +14,9 @@ import scipy.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mobility.errors import MobilityError
-from tests.loaders.test_delimited import CLEAN
-from tests.loaders.test_reality_mining import SUBJECT, cells, save_study
+from mobility.common.errors import MobilityError
+from tests.loaders.formats.matlab.test_reality_mining import SUBJECT, cells, save_study
+from tests.loaders.formats.test_delimited import CLEAN
 
 MAT_HEADER = b"MATLAB 5.0 MAT-file".ljust(124) + b"\0\1IM"
 PIECES = [
@@ -125,7 +125,7 @@ BOMBS = {
 }
 CAPPED = """
 import resource, sys
-from mobility.errors import MobilityError
+from mobility.common.errors import MobilityError
 from mobility.loaders import open_inputs
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
 for path in sys.argv[1:]:

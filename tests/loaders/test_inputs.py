@@ -5,8 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import mobility
-from mobility.errors import MobilityError
-from mobility.loaders import parquet
+from mobility.common.errors import MobilityError
+from mobility.loaders.formats import parquet
 
 ALONE = "time,tower\n2024-03-01 08:00,T1\n"
 NAMED = "uid,time,tower\nanna,2024-03-01 08:00,T1\n"

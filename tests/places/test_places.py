@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from mobility import MobilityError, analyse
-from mobility.clustering.names import ETL_METHODS
-from mobility.geo import distance_m
+from mobility.clustering.options import ETL_METHODS
+from mobility.common.geometry import distance_m
 from tests.traces import METRE, at, at_the_office, commuter, fixes, gps_commuter, members_of, rows
 
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mobility import MobilityError, simulate
+from mobility.common.geometry import distance_m
 from mobility.evaluation.study import role_at
-from mobility.geo import distance_m
 from mobility.simulation import KINDS, LIVES, generate
 
 HOUR = pd.Timedelta(hours=1)

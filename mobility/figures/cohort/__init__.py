@@ -2,8 +2,8 @@
 
 from mobility.figures.cohort.areas import area_map, flows, makeup, segments, shared_areas
 from mobility.figures.cohort.classic import classic_plot
+from mobility.figures.cohort.data import ATTRIBUTES, Cohort
 from mobility.figures.cohort.days import coverage, day_types, routine_components
-from mobility.figures.cohort.tables import ATTRIBUTES, Cohort
 
 __all__ = [
     "ATTRIBUTES",

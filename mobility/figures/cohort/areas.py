@@ -3,16 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from mobility.common.geometry import project
+from mobility.figures.cohort.data import ATTRIBUTES, Cohort
 from mobility.figures.cohort.parts import ROLES, bars, dots, heading, ranking, short
-from mobility.figures.cohort.tables import ATTRIBUTES, Cohort
-from mobility.figures.theme import COLOURS, SERIES, Figure, axis, empty, figure, label, translucent
+from mobility.figures.theme import COLOURS, SERIES, Drawing, Figure, axis, empty, figure, label, translucent
 from mobility.figures.wording import count
 
 MOST_ROWS, MOST_NODES, MOST_ON_MAP = 12, 8, 300
-KM_PER_DEGREE = 111.2
 NO_AREAS = "No area is known to be shared by two people."
 
 
+@Drawing
 def shared_areas(cohort: Cohort) -> Figure:
     """The largest areas, with how many live and work in each."""
     areas = cohort.areas.head(MOST_ROWS)
@@ -31,14 +32,14 @@ def shared_areas(cohort: Cohort) -> Figure:
     return ranking(traces, cohort.called(areas["area_id"]), areas["people"].max(), barmode="overlay")
 
 
+@Drawing
 def area_map(cohort: Cohort) -> Figure:
     """The largest areas where they lie, in kilometres from the first."""
     areas = cohort.areas.dropna(subset=["lat", "lon"]).head(MOST_ON_MAP)
     if areas.empty:
         return empty(NO_AREAS if cohort.areas.empty else "The areas have no coordinates.")
-    lat, lon = areas["lat"].iloc[0], areas["lon"].iloc[0]
-    east = ((areas["lon"] - lon + 180) % 360 - 180) * np.cos(np.radians(lat)) * KM_PER_DEGREE
-    areas = areas.assign(east=east, north=(areas["lat"] - lat) * KM_PER_DEGREE)
+    km = project((areas["lat"].iloc[0], areas["lon"].iloc[0]), *areas[["lat", "lon"]].to_numpy().T) / 1000
+    areas = areas.assign(east=km.real, north=km.imag)
     residents, workers = (areas[name].fillna(0) for name in ("residents", "workers"))
     use = np.select([workers > residents, residents > 0], ["work", "home"], "other")
     traces = [
@@ -72,6 +73,7 @@ def area_map(cohort: Cohort) -> Figure:
     )
 
 
+@Drawing
 def flows(cohort: Cohort) -> Figure:
     """People, from the area of their home to that of their work."""
     trips = cohort.flows
@@ -116,6 +118,7 @@ def flows(cohort: Cohort) -> Figure:
     return figure([sankey], height=min(160 + 40 * len(links), 440), annotations=headings, margin={"b": 32})
 
 
+@Drawing
 def makeup(cohort: Cohort, attribute: str = "my_affil") -> Figure:
     """Who lives and works in the largest areas, by one of `Cohort.attributes`."""
     rows = cohort.area_makeup[cohort.area_makeup["attribute"] == attribute]
@@ -137,6 +140,7 @@ def makeup(cohort: Cohort, attribute: str = "my_affil") -> Figure:
     return ranking(traces, names, counts.sum(axis=1).max(), barmode="stack", barcornerradius=0)
 
 
+@Drawing
 def segments(cohort: Cohort) -> Figure:
     """Each segment's size, and the areas that mark it."""
     sizes = cohort.segments

@@ -1,10 +1,11 @@
 """The classic plot."""
 
+from mobility.figures.cohort.data import Cohort
 from mobility.figures.cohort.parts import dots
-from mobility.figures.cohort.tables import Cohort
-from mobility.figures.theme import COLOURS, SERIES, Figure, axis, empty, figure
+from mobility.figures.theme import COLOURS, SERIES, Drawing, Figure, axis, empty, figure
 
 
+@Drawing
 def classic_plot(cohort: Cohort, top: int = 6) -> Figure:
     """Everyone's `top` most frequent towers on the plane of area and cell. A larger dot has more people."""
     towers = cohort.classic_towers[cohort.classic_towers["top"] == top]
@@ -12,17 +13,17 @@ def classic_plot(cohort: Cohort, top: int = 6) -> Figure:
         return empty("The classic plot needs towers with an area and a cell.")
     traces = []
     for cluster, some in sorted(towers.groupby("cluster"), key=lambda group: group[0] == -1):
-        stray = cluster == -1
-        colour = COLOURS["outlier"] if stray else SERIES[(some["cluster"].iloc[0] - 1) % len(SERIES)]
+        outlier = cluster == -1
+        colour = COLOURS["outlier"] if outlier else SERIES[(some["cluster"].iloc[0] - 1) % len(SERIES)]
         marker = dots(some["people"], max(towers["people"].max(), 8), colour)
         traces.append(
             {
                 "x": some["area"].tolist(),
                 "y": some["cell"].tolist(),
                 "customdata": some["people"].tolist(),
-                "name": "Outliers" if stray else f"Cluster {cluster}",
+                "name": "Outliers" if outlier else f"Cluster {cluster}",
                 "mode": "markers",
-                "marker": marker | {"symbol": "x" if stray else "circle"},
+                "marker": marker | {"symbol": "x" if outlier else "circle"},
                 "hovertemplate": "Area %{x}, cell %{y}<br>People: %{customdata:,}<extra></extra>",
             }
         )

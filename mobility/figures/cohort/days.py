@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mobility.figures.cohort.data import Cohort
 from mobility.figures.cohort.parts import ROLES, heading, people_axis, rows_axis, short
-from mobility.figures.cohort.tables import Cohort
-from mobility.figures.theme import COLOURS, Figure, axis, empty, figure
+from mobility.figures.theme import COLOURS, Drawing, Figure, axis, empty, figure
 
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 NO_DAYS = "Nobody with a home was observed for long enough in a day."
 
 
+@Drawing
 def day_types(cohort: Cohort) -> Figure:
     """Each type's 24 hours, beside the share of each weekday that is of that type."""
     types = cohort.day_types
@@ -62,6 +63,7 @@ def day_types(cohort: Cohort) -> Figure:
     )
 
 
+@Drawing
 def routine_components(cohort: Cohort) -> Figure:
     """How a day that scores high on each component differs from the usual day."""
     components = list(cohort.routine_components.groupby("component"))
@@ -97,6 +99,7 @@ def routine_components(cohort: Cohort) -> Figure:
     )
 
 
+@Drawing
 def coverage(days: pd.DataFrame) -> Figure:
     """From the table `coverage`: the people observed each day, and their hours as whole days."""
     if days.empty:

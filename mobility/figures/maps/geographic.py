@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mobility.common.geometry import EARTH_RADIUS_M, project, unproject
 from mobility.figures import wording
 from mobility.figures.maps import marks
 from mobility.figures.maps.layout import radii
-from mobility.figures.maps.towers import Towers
+from mobility.figures.maps.points import MapPoints
 from mobility.figures.person import Person
 from mobility.figures.theme import COLOURS, axis, translucent
-from mobility.geo import EARTH_RADIUS_M, distance_m
 
 TILE_HOST = "https://tile.openstreetmap.org"
 MOST_TOWERS, MOST_FIXES = 1_000, 700
-KM_PER_DEGREE = np.radians(EARTH_RADIUS_M) / 1000
+EQUATOR_KM = 2 * np.pi * EARTH_RADIUS_M / 1000
 AXES_ROOM = 90
 PLOT_HEIGHT = marks.HEIGHT - AXES_ROOM
 
@@ -32,14 +32,14 @@ class _Scene:
     omissions: str
 
     @classmethod
-    def of(cls, towers: Towers, width: float = marks.WIDTH) -> "_Scene":
+    def of(cls, towers: MapPoints, width: float = marks.WIDTH) -> "_Scene":
         missing = np.isnan(towers.lat)
         rare = ~missing & ((~missing).cumsum() > MOST_TOWERS)
         shown = np.flatnonzero(~missing & ~rare)
         origin = towers.lat[shown[0]], towers.lon[shown[0]]
-        position = _project(origin, towers.lat[shown], towers.lon[shown])
+        position = project(origin, towers.lat[shown], towers.lon[shown]) / 1000
         places = towers.person.places.dropna(subset="lat")
-        middles = _project(origin, places["lat"].to_numpy(), places["lon"].to_numpy())
+        middles = project(origin, places["lat"].to_numpy(), places["lon"].to_numpy()) / 1000
         centres = dict(zip(places["place_id"].tolist(), middles.tolist(), strict=True))
         view = _first_view(
             position,
@@ -64,10 +64,10 @@ class _Scene:
         return self.middle - self.half.real * 0.94 - self.half.imag * 0.9j, length
 
 
-def geographic_map(towers: Towers, *, narrow: bool = False) -> marks.Map:
+def geographic_map(towers: MapPoints, *, narrow: bool = False) -> marks.Map:
     person, scene = towers.person, _Scene.of(towers, marks.NARROW if narrow else marks.WIDTH)
     traces, radius = [], radii(towers.hours)[scene.shown]
-    if len(trail := _project(scene.origin, *_moving_fixes(person)).round(3)):
+    if len(trail := (project(scene.origin, *_moving_fixes(person)) / 1000).round(3)):
         dots = {"mode": "markers", "marker": {"color": translucent(COLOURS["other"], 0.35), "size": 3}}
         traces.append(
             {"x": trail.real.tolist(), "y": trail.imag.tolist(), "name": "On the move", "hoverinfo": "skip"}
@@ -97,19 +97,18 @@ def geographic_map(towers: Towers, *, narrow: bool = False) -> marks.Map:
     )
 
 
-def street_map(towers: Towers) -> marks.Map:
+def street_map(towers: MapPoints) -> marks.Map:
     """A browser that shows this fetches tiles from TILE_HOST."""
     scene = _Scene.of(towers)
     (lat, lon), (bar, length) = scene.origin, scene.scale_bar
-    km_per_degree_east = KM_PER_DEGREE * np.cos(np.radians(lat))
 
-    def degrees(position: np.ndarray) -> dict[str, list[float]]:
-        north, east = position.imag / KM_PER_DEGREE, position.real / km_per_degree_east
-        return {"lat": (lat + north).clip(-85, 85).tolist(), "lon": (lon + east).tolist()}
+    def degrees(km: np.ndarray) -> dict[str, list[float]]:
+        north, east = unproject(scene.origin, km * 1000)
+        return {"lat": north.clip(-85, 85).tolist(), "lon": (lon + (east - lon + 180) % 360 - 180).tolist()}
 
     shown, line = scene.shown, {"color": COLOURS["ink"], "width": 4}
-    unwrapped = lon + (towers.lon[shown] - lon + 180) % 360 - 180
-    traces = marks.markers(towers, shown, radii(towers.hours)[shown], lat=towers.lat[shown], lon=unwrapped)
+    drawn = {name: np.array(values) for name, values in degrees(scene.position).items()}
+    traces = marks.markers(towers, shown, radii(towers.hours)[shown], **drawn)
     scale = {"mode": "lines", "line": line, "name": f"Scale: {wording.distance(length)}", "hoverinfo": "name"}
     traces.append(scale | degrees(np.array([bar, bar + length])))
     tiles = {"type": "raster", "tiles": [TILE_HOST + "/{z}/{x}/{y}.png"], "tileSize": 256, "maxzoom": 19}
@@ -121,20 +120,13 @@ def street_map(towers: Towers) -> marks.Map:
             "layers": [{"id": "streets", "type": "raster", "source": "streets", "paint": paler}],
         },
         "center": degrees(np.array(scene.middle)),
-        "zoom": np.log2(360 * km_per_degree_east * PLOT_HEIGHT / 512 / (2 * scene.half.imag)),
+        "zoom": np.log2(EQUATOR_KM * np.cos(np.radians(lat)) * PLOT_HEIGHT / 512 / (2 * scene.half.imag)),
     }
     return marks.framed(
         [trace | {"type": "scattermap"} for trace in traces],
         f"Streets © OpenStreetMap contributors, whose server learns which area you look at.{scene.omissions}",
         map=view,
     )
-
-
-def _project(origin: tuple[float, float], lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-    """Distances and bearings from the origin stay true, however far, and across 180°."""
-    base, north, turn = np.radians(origin[0]), np.radians(lat), np.radians(lon - origin[1])
-    up = np.cos(base) * np.sin(north) - np.sin(base) * np.cos(north) * np.cos(turn)
-    return np.sign(np.sin(turn) * np.cos(north) + 1j * up) * distance_m(*origin, lat, lon) / 1000
 
 
 def _main_centres(person: Person, centres: dict[int, complex]) -> list[complex]:

@@ -14,7 +14,7 @@ GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 @dataclass(frozen=True)
-class Layout:
+class Arrangement:
     position: np.ndarray  # of each tower
     radius: np.ndarray
     group_position: np.ndarray
@@ -28,7 +28,7 @@ def radii(hours: np.ndarray) -> np.ndarray:
 
 def lay_out(
     hours: np.ndarray, group: np.ndarray, handovers: np.ndarray, route: np.ndarray, width: float
-) -> Layout:
+) -> Arrangement:
     """Pack each group of towers into a disc, and place the discs by the handovers between them.
 
     Towers come longest time first. The groups in `route` (home, the commute, work) go from left to right.
@@ -45,7 +45,7 @@ def lay_out(
 
     between = belongs.T @ handovers.astype(float) @ belongs
     centre = _place_groups(between, group_radius, route, width)
-    return Layout(centre[group] + offset, radius, centre, group_radius, between)
+    return Arrangement(centre[group] + offset, radius, centre, group_radius, between)
 
 
 def _place_groups(handovers: np.ndarray, radius: np.ndarray, route: np.ndarray, width: float) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mobility.figures import wording
-from mobility.figures.maps.towers import Towers
+from mobility.figures.maps.points import MapPoints
 from mobility.figures.person import Person
 from mobility.figures.routine import STATES
 from mobility.figures.theme import COLOURS, Figure, figure, label
@@ -30,7 +30,9 @@ def framed(traces: list[Mark], caption: str, **layout: Any) -> Map:
     )
 
 
-def markers(towers: Towers, shown: np.ndarray, radius: np.ndarray, **coordinates: np.ndarray) -> list[Mark]:
+def markers(
+    towers: MapPoints, shown: np.ndarray, radius: np.ndarray, **coordinates: np.ndarray
+) -> list[Mark]:
     traces = []
     for rank, (shade, name) in enumerate(LEGEND.items()):
         if (chosen := towers.shade[shown] == shade).any():
@@ -98,7 +100,7 @@ def text(words: str, at: complex, colour: str, *, size: int = 12) -> Mark:
     return {"text": words, "x": at.real, "y": at.imag, "showarrow": False, "font": font}
 
 
-def not_drawn(towers: Towers, left_out: np.ndarray, why: str) -> str:
+def not_drawn(towers: MapPoints, left_out: np.ndarray, why: str) -> str:
     """A sentence on the towers that the mask `left_out` marks, if it marks any."""
     if not left_out.any():
         return ""

@@ -6,15 +6,15 @@ import numpy as np
 
 from mobility.figures import wording
 from mobility.figures.maps import marks
-from mobility.figures.maps.layout import HEIGHT, Layout, lay_out
-from mobility.figures.maps.towers import NOWHERE, Towers
+from mobility.figures.maps.layout import HEIGHT, Arrangement, lay_out
+from mobility.figures.maps.points import NOWHERE, MapPoints
 from mobility.figures.theme import COLOURS, translucent
 
 MOST_TOWERS = 80
 LINK_STYLES = ((6, 2.2, 0.45), (24, 1.2, 0.35), (55, 0.7, 0.28))  # up to this rank: width, opacity
 
 
-def network_map(towers: Towers, *, narrow: bool = False) -> marks.Map:
+def network_map(towers: MapPoints, *, narrow: bool = False) -> marks.Map:
     person, (trips, commute) = towers.person, towers.commute()
     places, leading = np.unique(towers.place, return_index=True)
     ends = [place for place in person.main_places if place in places]
@@ -58,7 +58,7 @@ def network_map(towers: Towers, *, narrow: bool = False) -> marks.Map:
     )
 
 
-def _links(layout: Layout) -> Iterator[marks.Mark]:
+def _links(layout: Arrangement) -> Iterator[marks.Mark]:
     """A line between the groups with the most handovers."""
     pairs = np.argwhere(np.triu(layout.group_handovers, 1))
     pairs = pairs[np.argsort(-layout.group_handovers[*pairs.T], kind="stable")]

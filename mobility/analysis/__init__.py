@@ -1,0 +1,1 @@
+"""One batch from records to tables, and from tables back to arrays."""

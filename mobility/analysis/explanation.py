@@ -1,0 +1,59 @@
+"""Analyse one person of a result again, showing every stage, with the same or other settings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mobility.analysis.batch import Analysis, judge_people, place_people
+from mobility.analysis.from_tables import to_rows
+from mobility.analysis.to_tables import place_tables, record_tables, with_roles
+from mobility.cleaning.records import as_records
+from mobility.common.errors import MobilityError
+from mobility.features.spaces import check_space
+from mobility.results.parquet import to_frame
+from mobility.results.result import Result
+from mobility.settings import SETTINGS, Settings
+
+
+@dataclass(frozen=True)
+class Explanation:
+    settings: Settings
+    tables: dict[str, pd.DataFrame]  # as in a result, for this person alone
+    # The top N, by rank: location_id, hours, outlier_reason, pc1, pc2, cluster (-1 for an outlier).
+    sample: pd.DataFrame
+    variance: list[float]  # the share on each principal component
+    curve: pd.DataFrame  # k, score; higher is better
+    k: int  # the number of clusters; 0 where nothing was clustered, as with stops that only name their places
+
+
+def explain(result: Result, user: str, **changes: Any) -> Explanation:
+    """`changes` are settings of `etl`, such as `k`. Without any, the tables equal the stored ones."""
+    settings = Settings.of({name: result.manifest["settings"][name] for name in SETTINGS} | changes)
+    records = result.table("records", user)
+    if records.empty:
+        raise MobilityError(f"The result has no records of a person {str(user)!r}.")
+    rows = to_rows(pd.concat([records, result.table("power", user)]))
+    check_space(settings.space, set(records.columns[records.notna().any()]))
+    analysis = place_people(as_records(rows), result.table("renumbered"), settings)
+    tables = with_roles(place_tables(analysis), analysis.diaries, *judge_people(analysis.diaries))
+    tables |= record_tables(analysis.records, analysis.power_log)
+    frames = {name: to_frame(table) for name, table in tables.items()}
+    return Explanation(settings, frames, *_steps(analysis, frames["locations"]))
+
+
+def _steps(
+    analysis: Analysis, locations: pd.DataFrame
+) -> tuple[pd.DataFrame, list[float], pd.DataFrame, int]:
+    by_rank = locations.sort_values("hours", ascending=False).groupby("rank")
+    sample = by_rank.agg({"location_id": "first", "hours": "sum", "outlier_reason": "first"}).reset_index(
+        drop=True
+    )
+    if not analysis.clusters.steps:
+        return sample.assign(pc1=0.0, pc2=0.0, cluster=-1), [], pd.DataFrame(columns=["k", "score"]), 0
+    (step,) = analysis.clusters.steps
+    real, labels = step.stack.real[0], step.search.labels[0]
+    sample = sample.assign(pc1=step.scores[0, real, 0], pc2=step.scores[0, real, 1], cluster=labels[real])
+    curve = pd.DataFrame({"k": np.arange(len(real)) + 1, "score": step.search.curve[0]}).dropna()
+    return sample, step.explained[0, : real.sum()].tolist(), curve, int(labels.max()) + 1

@@ -1,0 +1,1 @@
+"""The default automatic K: a Gaussian mixture over a background of outliers."""

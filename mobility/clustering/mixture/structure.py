@@ -1,0 +1,176 @@
+"""The default choice of K, and the rejection of outliers, for every method.
+
+K-means cuts the points into many small cells, `search` turns these into the best mixture of Gaussian
+parts, `background` decides whether there are outliers, and `valleys` joins the parts that are one cluster.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mobility.clustering.criteria import KChoice
+from mobility.clustering.lloyd import by_block
+from mobility.clustering.mixture.background import fit_with_background
+from mobility.clustering.mixture.gaussians import Mixture, Parts, Region
+from mobility.clustering.mixture.valleys import SMALLEST_CLUSTER, join_parts
+from mobility.clustering.points import Points
+from mobility.clustering.solver import Partition, Solver, around_means
+from mobility.common.pca import principal_axes
+
+NARROW = 4  # columns
+SAMPLE_SIZE, NARROW_SAMPLE_SIZE = 8000, 20_000
+MAX_AXES = 20
+MAX_CELLS, POINTS_PER_CELL = 80, 10
+
+
+@dataclass(frozen=True)
+class Structure:
+    """The clusters found in a set of points, able to place any other point."""
+
+    origin: np.ndarray
+    axes: np.ndarray
+    unseen: float  # the usual squared distance of a point from the region that the axes span
+    region: Region
+    parts: Parts
+    clusters: np.ndarray  # the cluster of each part, -1 for a part made of outliers
+    log_background: float
+    reach: float
+    scores: dict[int, float]  # of the best mixture with each number of parts
+
+    def choice(self, k: int) -> KChoice:
+        """The curve, and how it led to the `k` clusters that were kept."""
+        ks = sorted(self.scores)
+        scores = np.array([self.scores[count] for count in ks])
+        best = ks[scores.argmin()]
+        reason = f"The penalised fit is best at K = {best}."
+        if k < best:
+            reason += f" Joining groups with no gap between them, and leaving out outliers, gives K = {k}."
+        elif k > best:
+            reason += f" Heavy points that stand alone bring it to K = {k}."
+        return KChoice(k, "Penalised misfit (lower is better)", ks, (scores - scores.min()).tolist(), reason)
+
+    def place(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's likeliest cluster, and whether it is an outlier."""
+        labels, outliers = np.empty(len(rows), np.int64), np.empty(len(rows), bool)
+        solid = self.clusters >= 0
+        sizes = self.parts.sizes[solid, None]
+        doubt = 40 / sizes**2 + 30 / sizes.sum()  # few points say little about how far a cluster reaches
+        limits = (np.sqrt(self.parts.features) + self.reach + doubt) ** 2 / 2
+        log_edges = self.parts.log_peaks[solid, None] - limits
+        # Among many columns, a point can stand out along some axis and yet be no farther than the others.
+        wide = self.axes.any(axis=1).sum() > NARROW
+        floors = wide * 2 * (self.unseen + np.einsum("kii->k", self.parts.covariances))
+
+        def place_block(block: slice, columns: np.ndarray) -> None:
+            columns -= self.origin[:, None]
+            table = self.parts.log_densities(self.axes.T @ columns)
+            own, background = table[solid], table[~solid].max(axis=0, initial=self.log_background)
+            likeliest = np.flatnonzero(solid)[own.argmax(axis=0)]
+            labels[block] = self.clusters[likeliest]
+            offsets = columns - self.axes @ self.parts.means[likeliest].T
+            apart = (offsets**2).sum(axis=0) > floors[likeliest]
+            outliers[block] = apart & (own < log_edges).all(axis=0) & (own.max(axis=0) < background)
+
+        by_block(rows, place_block)
+        return labels, outliers
+
+
+def find_structure(points: Points, solver: Solver) -> Structure:
+    """Find the clusters of at least two distinct points."""
+    rng = np.random.default_rng(solver.seed)
+    sample = points.sample(NARROW_SAMPLE_SIZE if points.rows.shape[1] <= NARROW else SAMPLE_SIZE, rng)
+    origin = np.median(sample.rows, axis=0)
+    centred = Points(sample.rows - origin, _evidence(sample.weights))
+    cell_count = min(max(len(sample) // POINTS_PER_CELL, min(len(sample) // 2, 12)), MAX_CELLS)
+    cells = replace(solver, name="kmeans", restarts=1).solve(centred, cell_count)
+    axes, principal = _axes(centred, cells.error / centred.weights.sum())
+    tried = [_along(axes, origin, centred, cells, rng)]
+    # Many parts to a cluster mean shapes too intricate to follow in so many dimensions. Try fewer.
+    while (count := axes.shape[1] // 2) >= 3 and len(tried[-1].parts) > 2 * (tried[-1].clusters.max() + 1):
+        axes = principal[:, :count]
+        tried.append(_along(axes, origin, centred, cells, rng))
+    best = max(tried, key=lambda found: _contrast(found, sample)) if len(tried) > 1 else tried[0]
+    return _with_piles(best, sample)
+
+
+def _along(
+    axes: np.ndarray, origin: np.ndarray, centred: Points, cells: Partition, rng: np.random.Generator
+) -> Structure:
+    """The clusters that show along some axes."""
+    seen, count = Points(centred.rows @ axes, centred.weights), centred.weights.sum()
+    # Outliers are expected anywhere in the box around the data, as it looks along the axes.
+    low, high = _box(centred.rows)
+    widths = np.minimum(np.ptp(_box(seen.rows), axis=0), 1.05 * np.sqrt((high - low) ** 2 @ axes**2))
+    probes = rng.uniform(low, high, (500, len(low))) @ axes
+    steps = _rounding_steps(seen, 2.5 * np.sqrt(cells.error / count))
+    region = Region(-np.log(widths).sum(), (0.4 * steps) ** 2, count)
+    mixture, scores, reach = fit_with_background(seen, region, cells.labels, probes)
+    # Undo the rounding, or the empty strip between two rounded values would pass for a valley.
+    blurred = Points(seen.rows + steps * rng.uniform(-0.5, 0.5, seen.rows.shape), seen.weights)
+    clusters = join_parts(blurred, mixture)
+    if (k := int(clusters.max()) + 1) not in scores:  # so that the curve has a point at the chosen K
+        joined = np.array([mixture.parts.moments[clusters == cluster].sum(axis=0) for cluster in range(k)])
+        scores[k] = max(Mixture.fit(seen, region, joined, outliers=mixture.outliers).score, mixture.score)
+    unseen = float(np.median(((centred.rows - seen.rows @ axes.T) ** 2).sum(axis=1)))
+    return Structure(
+        origin, axes, unseen, region, mixture.parts, clusters, mixture.log_background, reach, scores
+    )
+
+
+def _contrast(structure: Structure, points: Points) -> float:
+    """Calinski and Harabasz's index in all columns, without the outliers and less their share."""
+    labels, outliers = structure.place(points.rows)
+    kept, k = points[~outliers], structure.clusters.max() + 1
+    within = around_means(kept, labels[~outliers], k).error
+    total = around_means(kept, np.zeros(len(kept), np.int64), 1).error
+    return (total / within - 1) * (len(kept) - k) / max(k - 1, 1) * (1 - outliers.mean()) if within else 0.0
+
+
+def _with_piles(structure: Structure, points: Points) -> Structure:
+    """Make a cluster of each outlier that is heavy enough to be one, such as a row repeated many times."""
+    weights = points.weights
+    enough = min(SMALLEST_CLUSTER * np.median(weights), weights.sum() / 10)
+    heavy = (weights >= enough) & (weights > 2 * weights.min())
+    piles = points.rows[heavy][np.argsort(-weights[heavy], kind="stable")]
+    while len(piles := piles[structure.place(piles)[1]]):
+        parts, centre = structure.parts, np.append((piles[0] - structure.origin) @ structure.axes, 1)
+        moments = SMALLEST_CLUSTER * (np.outer(centre, centre) + np.pad(parts.typical, (0, 1)))
+        parts = Parts.estimate(np.concatenate([parts.moments, [moments]]), structure.region, parts.typical)
+        clusters = np.append(structure.clusters, structure.clusters.max() + 1)
+        structure, piles = replace(structure, parts=parts, clusters=clusters), piles[1:]
+    return structure
+
+
+def _evidence(weights: np.ndarray) -> np.ndarray:
+    """How many observations each point counts for. A shape rests on distinct points, however heavy one is."""
+    tempered = np.minimum(weights / np.quantile(weights, 0.9), 1) ** min(len(weights) / 100, 1)
+    return np.maximum(tempered * tempered.sum() / (tempered**2).sum(), 0.01)  # Kish's effective size
+
+
+def _rounding_steps(points: Points, largest: float) -> np.ndarray:
+    """The step between neighbouring values of each column. One above `largest` is a real gap."""
+    steps = [np.quantile(np.diff(np.unique(column)), 0.25, method="lower") for column in points.columns]
+    return np.minimum(steps, largest)
+
+
+def _axes(points: Points, cell_variance: float) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that vary, or the main principal axes where those are fewer. Also all principal axes."""
+    varying = np.ptp(points.rows, axis=0) > 0
+    inside = points.rows.clip(*_box(points.rows))  # beside one absurd value, all else would round to nothing
+    centred = inside - inside.mean(axis=0)
+    variances, axes = principal_axes(centred.T @ centred / len(points))
+    axes = axes[:, : len(points)]
+    most = np.clip(len(points) // 5, 3, MAX_AXES)  # with more, few points would each get an axis of their own
+    count = np.clip((variances > max(0.01 * cell_variance, 1e-14 * variances[0])).sum(), 1, most)
+    if count < varying.sum():
+        return axes[:, :count], axes
+    return (np.arange(len(varying))[:, None] == np.flatnonzero(varying)).astype(float), axes
+
+
+def _box(rows: np.ndarray) -> np.ndarray:
+    """The lowest and highest corner of the data, whatever a few wild values say. Wider if rows are few."""
+    lowest, low, high, highest = np.quantile(rows, [0, 0.005, 0.995, 1], axis=0, method="nearest")
+    reach = np.where(high > low, 2 * (high - low), np.inf)
+    low, high = np.maximum(lowest, low - reach), np.minimum(highest, high + reach)
+    margin = (high - low) * 6 / len(rows)
+    return np.array([low - margin, high + margin])

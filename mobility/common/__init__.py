@@ -1,0 +1,1 @@
+"""What every layer may use: arrays, time, geometry, errors and file writing."""

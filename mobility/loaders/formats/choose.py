@@ -1,0 +1,77 @@
+"""Choosing the reader for a file. Each format's library is imported only when that format is met."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from mobility.common.errors import MobilityError
+from mobility.loaders.files import DECOMPRESSORS, NotATraceError, open_bytes, reading
+from mobility.loaders.formats.matlab.reality_mining import Study
+from mobility.loaders.table import FrameTable, Table
+
+_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_JSON = (".json", ".jsonl", ".ndjson", ".geojson")
+EXTENSIONS = (".mat", ".csv", ".tsv", ".txt", ".dat", *_PARQUET, *_JSON, *_SHEETS, ".gpx", ".plt")
+
+
+def extension(path: Path) -> str:
+    """The extension under any compression."""
+    return (path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path).suffix.lower()
+
+
+def open_file(path: Path) -> Sequence[Table | Study]:
+    """What the file holds: one table, one for each sheet, or a Reality Mining study."""
+    kind = extension(path)
+    with open_bytes(path) as stream:
+        start = stream.read(64)
+    if not start:
+        raise NotATraceError(f"{path.name} is empty.")
+    is_mat, is_parquet = (
+        kind == ".mat" or start.startswith(b"MATLAB "),
+        kind in _PARQUET or start[:4] == b"PAR1",
+    )
+    is_workbook = start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0"))
+    if (is_mat or is_parquet or is_workbook) and path.suffix.lower() in DECOMPRESSORS:
+        raise MobilityError(f"{path.name} must be unpacked first: only text is read compressed.")
+    if is_mat:
+        from mobility.loaders.formats.matlab.contents import open_mat
+
+        return [open_mat(path)]
+    if is_parquet:
+        from mobility.loaders.formats.parquet import ParquetTable
+
+        return [ParquetTable(path)]
+    if is_workbook:
+        from mobility.loaders.formats.sheets import open_sheets
+
+        return open_sheets(path)
+    if kind in _JSON or (kind not in EXTENSIONS and start.lstrip().startswith((b"{", b"["))):
+        from mobility.loaders.formats.json_files import open_json
+
+        return [open_json(path)]
+    if kind == ".gpx":
+        from mobility.loaders.formats.gpx import GpxTable
+
+        return [GpxTable(path)]
+    from mobility.loaders.formats.delimited import DelimitedTable, GeoLifeTable
+
+    return [(GeoLifeTable if kind == ".plt" else DelimitedTable).sniff(path)]
+
+
+def open_table(source: str | os.PathLike[str] | pd.DataFrame) -> Table:
+    """The one table in a file: of a workbook, the first sheet; of a Parquet folder, all the parts."""
+    if isinstance(source, pd.DataFrame):
+        return FrameTable(Path("The DataFrame"), source)
+    path = Path(source).expanduser().absolute()
+    with reading(source):
+        if path.is_dir() and extension(path) in _PARQUET:
+            return FrameTable(path, pd.read_parquet(path))
+        if path.is_dir():
+            raise MobilityError(f"{source} is a folder. Name one table in it.")
+        content = open_file(path)[0]
+    if not isinstance(content, Table):
+        raise MobilityError(f"{source} is a Reality Mining study, where a plain table was expected.")
+    return content

@@ -1,0 +1,39 @@
+"""GPX files: the points of the tracks or, if there are none, the waypoints."""
+
+from types import MappingProxyType
+from typing import Any
+from xml.etree.ElementTree import XMLPullParser
+
+import pyarrow as pa
+
+from mobility.loaders.files import MB, check_nesting, find_encoding, open_text
+from mobility.loaders.table import WholeTable
+
+
+class GpxTable(WholeTable):
+    format = "GPX"
+    unit = "point"
+    meanings = MappingProxyType({"time": "time", "lat": "lat", "lon": "lon"})
+
+    def load(self) -> pa.Table:
+        points: dict[str, list[dict[str, str | None]]] = {"trkpt": [], "wpt": [], "rtept": []}
+        parser: Any = XMLPullParser(["start", "end"])
+        depth = 0
+        with open_text(self.path, find_encoding(self.path)) as stream:
+            text = stream.read(MB).lstrip()
+            while text:
+                parser.feed(text)
+                for event, element in parser.read_events():
+                    depth += 1 if event == "start" else -1
+                    check_nesting(self.path, depth)
+                    namespace, brace, tag = element.tag.rpartition("}")
+                    if event == "end" and tag in points:
+                        time = element.findtext(f"{namespace}{brace}time")
+                        points[tag].append(
+                            {"time": time, "lat": element.get("lat"), "lon": element.get("lon")}
+                        )
+                        element.clear()
+                text = stream.read(MB)
+        parser.close()
+        rows = next((rows for rows in points.values() if rows), [])
+        return pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(self.meanings, pa.string())))

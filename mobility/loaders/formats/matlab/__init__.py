@@ -1,0 +1,1 @@
+"""MAT files of every version, and the Reality Mining study in one."""

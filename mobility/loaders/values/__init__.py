@@ -1,0 +1,1 @@
+"""Times, ids and coordinates, however they are written."""

@@ -1,0 +1,222 @@
+"""Tower ids and coordinates, from whichever columns hold them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobility.common.arrays import example_rows, filled
+from mobility.common.rows import POSITION
+from mobility.loaders.values.scalars import (
+    MANGLED,
+    blank,
+    decoded,
+    encode,
+    flags,
+    is_missing,
+    matches,
+    rewrite,
+    to_ids,
+    to_numbers,
+)
+
+CELL_DIGITS = 5
+_AREA_AND_CELL = r"^(?P<area>\d{1,8})(?:[.,](?P<cell>\d{1,11}))?$"
+_UNKNOWN_CODES = pa.array(["-1", "2147483647", "9223372036854775807"])  # what phones report without a cell
+_POINT = r"(?i)^(?:SRID=4326;)?\s*POINT ?Z? ?\( ?(?P<lon>[^ )]+) (?P<lat>[^ )]+)"
+_PAIR = r"^\s*[(\[]?(?P<lat>-?\d+\.\d+)°?[,;] ?(?P<lon>-?\d+\.\d+)"
+
+Columns = Mapping[str, pa.Array]
+
+
+@dataclass
+class LocationIds:
+    """The distinct locations in some rows, so that work on ids is never done row by row."""
+
+    codes: np.ndarray  # each row's index in the arrays below
+    ids: pa.Array  # null for no signal
+    area: pa.Array | None = None
+    cell: pa.Array | None = None
+    network: pa.Array | None = None  # `310-260`
+
+    def qualified(self) -> pa.Array:
+        return pc.coalesce(pc.binary_join_element_wise(self.network, self.ids, "-"), self.ids)
+
+    def describe(
+        self, column: pa.DictionaryArray, positions: tuple[np.ndarray, np.ndarray] | None
+    ) -> dict[str, pa.Array]:
+        """What is known of each id in the dictionary of `column`, which these rows have been given."""
+        known = {} if self.area is None else {"area": self.area, "cell": self.cell}
+        if positions and not np.isnan(positions[0]).all():
+            known |= {
+                name: pa.array(d, from_pandas=True) for name, d in zip(POSITION, positions, strict=True)
+            }
+        if not known:
+            return {}
+        entry = self.codes[example_rows(filled(column.indices, -1), len(column.dictionary))]
+        return {name: values.take(entry) for name, values in known.items()}
+
+    def mangled(self) -> np.ndarray:
+        return matches(self.ids, MANGLED)
+
+
+def tower_ids(area: pa.Array, cell: pa.Array) -> pa.Array:
+    cell = pc.utf8_lpad(cell.cast(pa.string()), CELL_DIGITS, "0")
+    return pc.binary_join_element_wise(area.cast(pa.string()), cell, ".")
+
+
+def from_packed(towers: np.ndarray) -> tuple[LocationIds, np.ndarray]:
+    """Towers stored as `area + cell / 100000`, with 0 or NaN for no signal; and which rows are readable."""
+    codes, distinct = pd.factorize(towers, use_na_sentinel=False)
+    real = (distinct > 0) & (distinct < 2**31)
+    area, cell = np.divmod(
+        np.rint(np.where(real, distinct, 0) * 10**CELL_DIGITS).astype(np.int64), 10**CELL_DIGITS
+    )
+    area, cell = pa.array(area.astype(np.int32), mask=~real), pa.array(cell, mask=~real)
+    readable = real | (distinct == 0) | np.isnan(distinct)
+    return LocationIds(codes, tower_ids(area, cell), area, cell), readable[codes]
+
+
+def is_dotted(values: pa.Array) -> bool:
+    """Whether a sample of ids are all towers written as `5188.40332`."""
+    ids = _known_ids(encode(values)[1]).drop_null()
+    in_full = matches(ids, rf"[.,]\d{{{CELL_DIGITS}}}")
+    return bool(in_full.any() and matches(ids, r"^\d+([.,]\d+)?$").mean() > 0.95)
+
+
+def is_pair(text: pa.Array) -> bool:
+    """Whether the values are coordinates such as `42.36, -71.09`."""
+    return len(text) > 0 and bool(matches(text, _PAIR).mean() > 0.5)
+
+
+def to_locations(columns: Columns, *, dotted: bool) -> LocationIds | None:
+    parts = {meaning: columns[meaning] for meaning in ("area", "cell", "mcc", "mnc") if meaning in columns}
+    if "location_id" in columns:
+        codes, values = encode(columns["location_id"])
+        example = example_rows(codes, len(values)) if parts else None
+        distinct = {meaning: _known_ids(decoded(part.take(example))) for meaning, part in parts.items()}
+        ids = _known_ids(values)
+    elif "cell" in parts:
+        codes, distinct = _distinct_rows(parts)
+        ids = distinct["cell"]
+    else:
+        return None
+    area = cell = None
+    if dotted:
+        ids, area, cell = _split_dotted(ids)
+    elif "area" in parts and "cell" in parts:
+        area, cell = _whole(distinct["area"], 9).cast(pa.int32()), _whole(distinct["cell"], 18)
+        if "location_id" not in columns:
+            joined = pc.coalesce(tower_ids(area, cell), tower_ids(distinct["area"], ids), ids)
+            ids = pc.if_else(matches(ids, MANGLED), ids, joined)
+    found = LocationIds(codes, blank(ids, flags(pc.equal(ids, "0.00000"))))
+    if area is not None:
+        silent = flags(found.ids.is_null())
+        found.area, found.cell = blank(area, silent), blank(cell, silent)
+    if network := [
+        _whole(distinct[meaning], 9).cast(pa.string()) for meaning in ("mcc", "mnc") if meaning in parts
+    ]:
+        found.network = pc.binary_join_element_wise(*network, "-")
+    return found
+
+
+def _known_ids(values: pa.Array) -> pa.Array:
+    ids = to_ids(values)
+    return blank(ids, is_missing(ids) | flags(pc.is_in(ids, _UNKNOWN_CODES)))
+
+
+def _distinct_rows(columns: Columns) -> tuple[np.ndarray, dict[str, pa.Array]]:
+    codes, distinct = np.empty(0, int), dict[str, pa.Array]()
+    for meaning, values in columns.items():
+        own_codes, own = encode(values)
+        own = _known_ids(own)
+        if distinct:
+            codes, pairs = pd.factorize(codes.astype(np.int64) * len(own) + own_codes)
+            distinct = {name: ids.take(pairs // len(own)) for name, ids in distinct.items()}
+            distinct[meaning] = own.take(pairs % len(own))
+        else:
+            codes, distinct = own_codes, {meaning: own}
+    return codes, distinct
+
+
+def _whole(text: pa.Array, digits: int) -> pa.Array:
+    text = rewrite(text, r"^\d{1,3}([,. ]\d{3})+$", lambda grouped: re.sub(r"\D", "", grouped))
+    return blank(text, ~matches(text, rf"^\d{{1,{digits}}}$")).cast(pa.int64())
+
+
+def _split_dotted(ids: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
+    ids = rewrite(ids, r"^\d+\.\d{5}(0000|9999)\d\d+$|^\d+\.\d{12,}$", lambda noisy: f"{float(noisy):.5f}")
+    area, cell = pc.extract_regex(ids, _AREA_AND_CELL).flatten()
+    cell = pc.utf8_rpad(cell, CELL_DIGITS, "0")  # as a number, 5188.48010 loses its last digit
+    return pc.coalesce(tower_ids(area, cell), ids), area.cast(pa.int32()), cell.cast(pa.int64())
+
+
+def to_positions(columns: Columns) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]] | None:
+    """Latitudes and longitudes, NaN where missing or faulty, and the rows with each kind of fault."""
+    if "lat" in columns:
+        given = [columns["lat"], columns["lon"]]
+        lat, lon = (_to_degrees(values) for values in given)
+    elif "point" in columns:
+        given = [columns["point"]]
+        lat, lon = _from_points(decoded(given[0]))
+    else:
+        return None
+    good = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
+    if good.all():
+        return lat, lon, {}
+    lon = np.where((lon > 180) & (lon <= 360), lon - 360, lon)  # longitudes may run from 0 to 360
+    unreadable = np.isnan(lat) | np.isnan(lon)
+    unreadable[unreadable] = ~np.logical_and.reduce(
+        [is_missing(values.filter(unreadable)) for values in given]
+    )
+    faults = {
+        "coordinates unreadable": unreadable,
+        "coordinates out of range": ~unreadable & ((np.abs(lat) > 90) | (np.abs(lon) > 180)),
+        "coordinates 0,0": (lat == 0) & (lon == 0),
+    }
+    faulty = np.logical_or.reduce(list(faults.values()))
+    return np.where(faulty, np.nan, lat), np.where(faulty, np.nan, lon), faults
+
+
+def _to_degrees(values: pa.Array) -> np.ndarray:
+    degrees = to_numbers(values)
+    if pa.types.is_string(values.type) and (unread := np.isnan(degrees)).any():
+        degrees = degrees.copy()
+        degrees[unread] = _from_compass(values.filter(unread))
+    return degrees
+
+
+def _from_compass(text: pa.Array) -> np.ndarray:
+    """42.36°, 71.09 W or 42°21'36"N."""
+    part = r"\d+(?:[.,]\d+)?"
+    pattern = (
+        rf"^\s*(?P<before>[-NSEW]?) ?(?P<d>{part})\s*[°º]?\s*(?:(?P<m>{part})['\x{{2032}}’]\s*)?"
+        rf"(?:(?P<s>{part})(?:[\"″”]|'')\s*)?(?P<after>[NSEW]?)\s*$"
+    )
+    before, degrees, minutes, seconds, after = pc.extract_regex(text, pattern).flatten()
+    size = (
+        to_numbers(degrees)
+        + np.nan_to_num(to_numbers(minutes)) / 60
+        + np.nan_to_num(to_numbers(seconds)) / 3600
+    )
+    return np.where(matches(before, "[-SW]") | matches(after, "[SW]"), -size, size)
+
+
+def _from_points(points: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    if points.type in (pa.binary(), pa.large_binary()):  # little-endian well-known binary
+        is_point = flags(pc.starts_with(points, b"\1\1\0\0\0")) & flags(
+            pc.equal(pc.binary_length(points), 21)
+        )
+        pairs = np.full((len(points), 2), np.nan)
+        packed = pc.binary_slice(points.filter(is_point), 5, 21)
+        pairs[is_point] = np.frombuffer(packed.buffers()[2] or b"", "<f8", 2 * len(packed)).reshape(-1, 2)
+        return pairs[:, 1], pairs[:, 0]
+    wkt, pair = (pc.extract_regex(points.cast(pa.string()), form) for form in (_POINT, _PAIR))
+    lat, lon = (
+        to_numbers(pc.coalesce(*(pc.struct_field(f, n) for f in (wkt, pair)))) for n in ("lat", "lon")
+    )
+    return lat, lon

@@ -1,0 +1,303 @@
+"""Times in all the ways they are written: typed, as text, or as a count since some epoch."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil import parser
+
+from mobility.common.arrays import DAY
+from mobility.common.errors import MobilityError
+from mobility.common.time_zones import check_zone, offsets_at
+from mobility.loaders.values.scalars import (
+    blank,
+    decoded,
+    encode,
+    flags,
+    is_text,
+    matches,
+    to_numbers,
+    to_text,
+)
+
+DATENUM_1970, SERIAL_1970 = 719_529, 25_569  # as MATLAB and as spreadsheets count days
+EARLIEST, LATEST = -20 * 365 * DAY, 230 * 365 * DAY  # about 1950 and 2200
+PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+
+DAY_OR_MONTH_FIRST = r"^\s*(?:[A-Za-z]+,? )?(?P<first>\d{1,2})[-/](?P<second>\d{1,2})[-/]\d{2,4}(?:\D|$)"
+ZERO_OFFSET = r"(?:[-+]00:?(?:00)?|GMT)(?: \d{4})?\s*$"
+OTHER_OFFSET = r":\d\d(?:[.,]\d+)?\s*(?:(?:UTC|GMT)?[-+](?:0?[1-9]|00:?[1-9])|BST|WEST|IST)"
+CLOCK = (
+    r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,:]\d+)?)?"
+    r"[\s\x{202f}\x{a0}]*(?:(?P<half>[AaPp])\.? ?[Mm]\b\.?)?"
+)
+HOUR_ONLY = r"^([01]?\d|2[0-4])(?:\.0)?$"
+_DATE_CLOCK_ZONE = (
+    rf"^(?P<date>\d{{4}}:\d\d:\d\d|.*?)(?:T|[\s,_:]+|^){CLOCK}"
+    r"\s*(?P<zone>(?:[^\s\d].*?)??)(?:\s*\b(?P<year>(?:19|20)\d\d))?$"  # C writes the year last
+)
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[T _]?(\d\d)(\d\d)(\d\d)?(\.\d+)?(Z|[-+][\d:]+)?$"
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+−])(\d\d?):?(\d\d)?(?::00)?(?: ?[(\[].*| [A-Z]+)?")
+_UTC = np.inf  # in place of an offset
+
+
+@dataclass(frozen=True)
+class TimeStyle:
+    """What cannot be told from one value alone."""
+
+    day_first: bool | None = None
+    zero_offset_is_utc: bool = True
+
+
+@dataclass
+class Times:
+    seconds: np.ndarray  # the clock's reading since 1970; meaningless where not `valid`
+    valid: np.ndarray
+    offset: np.ndarray | None = None  # seconds east of UTC, NaN where unknown
+    is_utc: np.ndarray | None = None
+
+    def at_offset(self, offset: np.ndarray) -> "Times":
+        """The same moments on a clock at `offset`. A time without a zone is taken to be on it already."""
+        given = ~np.isnan(offset)
+        own = np.full(len(offset), np.nan) if self.offset is None else self.offset
+        if self.is_utc is not None:
+            own = np.where(self.is_utc & given, 0, own)
+        seconds = self.seconds + np.nan_to_num(offset - own).astype(np.int64)
+        is_utc = None if self.is_utc is None else self.is_utc & ~given
+        return Times(seconds, self.valid, np.where(given, offset, own), is_utc)
+
+    def zoneless_as_utc(self) -> "Times":
+        zoneless = np.ones(len(self.valid), bool) if self.offset is None else np.isnan(self.offset)
+        return Times(self.seconds, self.valid, self.offset, zoneless)
+
+
+def to_times(values: pa.Array, style: TimeStyle) -> Times:
+    values = decoded(values)
+    if pa.types.is_timestamp(values.type):
+        return _from_timestamps(values)
+    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+        return _from_numbers(to_numbers(values), style)
+    if pa.types.is_nested(values.type):
+        values = pa.nulls(len(values))
+    return _from_iso(values, style) or _from_text(to_text(values), style)
+
+
+def from_datenums(days: np.ndarray) -> Times:
+    return _checked(np.round((days - DATENUM_1970) * DAY))
+
+
+def join_date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
+    """One text column from two. Either may carry a meaningless other half, as spreadsheets write them."""
+    day = pc.replace_substring_regex(to_text(dates), r"[T ]+\d{1,2}:\d\d.*", "")
+    clock = pc.replace_substring_regex(to_text(clocks), r"^\d+[-/.]\d+[-/.]\d+[T ]+", "")
+    clock = pc.replace_substring_regex(clock, HOUR_ONLY, r"\1:00")
+    return pc.binary_join_element_wise(day, blank(clock, flags(pc.equal(clock, ""))), " ")
+
+
+def to_offsets(values: pa.Array) -> np.ndarray:
+    """Seconds east of UTC, from durations, `+01:00`, or a number of hours, minutes or seconds."""
+    values = decoded(values)
+    if pa.types.is_duration(values.type):
+        return to_numbers(values.cast(pa.int64())) / PER_SECOND[values.type.unit]
+    codes, distinct = encode(values)
+    numbers = to_numbers(distinct)
+    offsets = numbers * np.select([np.abs(numbers) <= 14, np.abs(numbers) <= 14 * 60], [3600, 60], 1)
+    if is_text(distinct):
+        written = matches(distinct, r":|^\s*[-+](0\d|1[0-4])[034][05]\s*$")
+        offsets = offsets.copy()
+        offsets[written] = [_written_offset(text.strip()) for text in distinct.filter(written).to_pylist()]
+    return np.where(np.abs(offsets) <= DAY * 0.75, offsets, np.nan)[codes]
+
+
+def _written_offset(text: str) -> float:
+    if _OFFSET.fullmatch(text):
+        return _zone(text) or 0.0
+    duration = pd.to_timedelta(text, errors="coerce")
+    return np.nan if pd.isna(duration) else duration.total_seconds()
+
+
+def _checked(
+    seconds: np.ndarray, offset: np.ndarray | None = None, is_utc: np.ndarray | None = None
+) -> Times:
+    valid = (seconds >= EARLIEST) & (seconds < LATEST)
+    if not valid.all():
+        seconds = np.where(valid, seconds, 0)
+    return Times(seconds.astype(np.int64, copy=False), valid, offset, is_utc)
+
+
+def _seconds(timestamps: pa.Array) -> np.ndarray:
+    ticks = timestamps.view(pa.int64())
+    if ticks.null_count:
+        ticks = ticks.fill_null(np.iinfo(np.int64).min)
+    return ticks.to_numpy() // PER_SECOND[timestamps.type.unit]
+
+
+def _from_timestamps(values: pa.Array) -> Times:
+    times = _checked(_seconds(values))
+    if values.type.tz is None:
+        return times
+    if values.type.tz.upper().removeprefix("ETC/") in ("UTC", "+00:00", "Z", "GMT"):
+        return times.zoneless_as_utc()
+    offset = offsets_at(times.seconds, check_zone(values.type.tz))
+    return Times(times.seconds + offset, times.valid, offset.astype(float))
+
+
+def _from_numbers(numbers: np.ndarray, style: TimeStyle) -> Times:
+    """The ranges of the usual epochs and units do not overlap, so each number's size tells which it is."""
+    numbers = _with_minutes(numbers)
+    seconds, is_utc = np.full(len(numbers), np.nan), np.zeros(len(numbers), bool)
+    for per_second in PER_SECOND.values():
+        unix = (numbers >= 3e8 * per_second) & (numbers < 5e9 * per_second)
+        if unix.all():
+            return _checked(np.floor(numbers / per_second), is_utc=unix)
+        seconds[unix], is_utc[unix] = np.floor(numbers[unix] / per_second), True
+    for origin in (DATENUM_1970, SERIAL_1970):
+        days = (numbers >= origin) & (numbers < origin + 50_000)
+        seconds[days] = np.round((numbers[days] - origin) * DAY)
+    digits = ((numbers >= 1.97e13) & (numbers < 2.1e13)) | ((numbers >= 1.97e11) & (numbers < 2.1e11))
+    if digits.any():  # 20240301083000
+        written = _from_words(pa.array(numbers[digits].astype(np.int64)).cast(pa.string()), style)
+        seconds[digits] = np.where(written.valid, written.seconds, np.nan)
+    return _checked(seconds, is_utc=is_utc)
+
+
+def _with_minutes(numbers: np.ndarray) -> np.ndarray:
+    """Ten digits may spell a date. Under a quarter of Unix times do so by chance, so the column tells."""
+    some = numbers[:: len(numbers) // 1000 + 1]
+    some = np.unique(some[(some >= 1e8) & (some < 1e10)])
+
+    def spell_hours(digits: np.ndarray) -> np.ndarray:
+        month, day, hour = (digits // unit % 100 for unit in (10_000, 100, 1))
+        return (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31) & (hour <= 24)
+
+    if (spell_hours(some) & (some >= 1.97e9) & (some < 2.1e9)).sum() > len(some) / 2:  # 2024030108
+        return np.where(numbers < 1e10, numbers * 100, numbers)
+    if len(some) >= 20 and np.ptp(some) > 10_000 and (spell_hours(some // 100) & (some % 100 < 60)).all():
+        raise MobilityError(
+            f"Times such as {some[0]:010.0f} look like dates with a year of two digits, whose order "
+            "cannot be told. Write them as 2024-01-31 08:30."
+        )
+    return numbers
+
+
+def _from_iso(text: pa.Array, style: TimeStyle) -> Times | None:
+    """The fast path, for a column that is ISO 8601 throughout."""
+    if not is_text(text) or not len(text) or text.null_count:
+        return None
+    zone = re.search(r":\d\d(?:\.\d+)?(Z|[-+]\d\d:\d\d|)$", text[0].as_py())
+    if zone is None:
+        return None
+    try:
+        text[:100].cast(pa.timestamp("ns", "UTC" if zone[1] else None))
+        times = _checked(_seconds(text.cast(pa.timestamp("ns", "UTC" if zone[1] else None))))
+    except pa.ArrowInvalid:
+        return None
+    if not zone[1]:
+        return times
+    codes, endings = encode(pc.binary_slice(text.cast(pa.binary()), -len(zone[1]), 2**30))
+    zones = [_zone(ending.decode()) for ending in endings.to_pylist()]
+    if any(offset is None or np.isnan(offset) for offset in zones):
+        return None
+    offset, is_utc = _split_zones(np.array(zones), style)
+    return Times(
+        times.seconds + np.nan_to_num(offset).astype(np.int64)[codes],
+        times.valid,
+        offset[codes],
+        is_utc[codes],
+    )
+
+
+def _from_text(text: pa.Array, style: TimeStyle) -> Times:
+    if flags(pc.match_substring(text[:100], ":")).any() and flags(pc.match_substring(text, ":")).all():
+        return _from_words(text, style)
+    numbers = to_numbers(text)
+    times, worded = _from_numbers(numbers, style), np.isnan(numbers)
+    if worded.any():
+        rest = _from_words(text.filter(worded), style)
+        times.offset = np.full(len(text), np.nan)
+        for part in ("seconds", "valid", "offset", "is_utc"):
+            getattr(times, part)[worded] = getattr(rest, part)
+    return times
+
+
+def _from_words(text: pa.Array, style: TimeStyle) -> Times:
+    """Split each value into date, clock and zone. Dates and zones are few, and each is parsed once."""
+    text = text.fill_null("")
+    if not flags(pc.match_substring(text, ":")).all():
+        text = pc.replace_substring_regex(text, _COMPACT, r"\1-\2-\3 \4:\5:\6\8")
+        text = pc.replace_substring_regex(text, r"(:\d\d):($|[Z+-])", r"\1\2")
+        text = pc.replace_substring_regex(text, r"^([^:]+ \d\d?)[.h](\d\d)$", r"\1:\2")
+        text = pc.replace_substring_regex(text, r"^([^:]+[ T]\d\d?)[.-](\d\d)[.-](\d\d)$", r"\1:\2:\3")
+        text = pc.replace_substring_regex(text, r"^([^:]+)$", r"\1 00:00")
+    parts = pc.extract_regex(text, _DATE_CLOCK_ZONE)
+    day, hour, minute, second, half, zone, year = (part.fill_null("") for part in parts.flatten())
+    hour, minute, second = (
+        pc.utf8_lpad(n, 1, "0").cast(pa.int64()).to_numpy() for n in (hour, minute, second)
+    )
+    afternoon, morning = (flags(pc.is_in(half, pa.array(letters))) for letters in (["P", "p"], ["A", "a"]))
+    clock = np.where(afternoon | morning, hour % 12 + 12 * afternoon, hour) * 3600 + minute * 60 + second
+    codes, days = encode(pc.binary_join_element_wise(day, year, " "))
+    seconds = (
+        np.array([_midnight(day.strip(), style.day_first) for day in days.to_pylist()], float)[codes] + clock
+    )
+    codes, written = encode(zone)
+    zones = [_zone(text) for text in written.to_pylist()]
+    unreadable = np.array([zone is None for zone in zones], bool)[codes]
+    seconds[unreadable | (clock > DAY) | (minute > 59) | (second > 60)] = np.nan
+    offset, is_utc = _split_zones(np.array(zones, float), style)
+    return _checked(seconds, offset[codes], is_utc[codes])
+
+
+def _split_zones(zones: np.ndarray, style: TimeStyle) -> tuple[np.ndarray, np.ndarray]:
+    is_utc = (zones == _UTC) | ((zones == 0) & style.zero_offset_is_utc)
+    return np.where(is_utc, np.nan, zones), is_utc
+
+
+def _zone(text: str) -> float | None:
+    """Seconds east of UTC; NaN for a local time whose offset is not given; None if this is no zone."""
+    if text.upper() in ("Z", "UTC", "GMT"):
+        return 0 if text.upper() == "GMT" else _UTC
+    if found := _OFFSET.fullmatch(text):
+        seconds = int(found[2]) * 3600 + int(found[3] or 0) * 60
+        return None if seconds > DAY * 0.75 else seconds * (1 if found[1] == "+" else -1)
+    return np.nan if re.fullmatch(r"|[A-Z]{2,4}T|Uhr|\w+/[\w/-]+", text) else None
+
+
+@lru_cache(maxsize=65_536)
+def _midnight(text: str, day_first: bool | None) -> float:
+    """Seconds from 1970 to the start of a date; NaN if it is not a whole date."""
+    if found := re.fullmatch(r"(\d{4})\D{1,2}(\d\d?)\D{1,2}(\d\d?)\D?", text):
+        year, month, day = map(int, found.groups())
+    elif found := re.fullmatch(r"(?:[A-Za-z]+,? )?(\d\d?)([-/]|\. ?)(\d\d?)\2(\d\d|\d{4})\.?", text):
+        day, month, year = int(found[1]), int(found[3]), int(found[4])
+        if found[2] in "-/":  # with dots, the day always comes first
+            if day_first is None and day != month and max(day, month) <= 12 and year != 1899:
+                raise MobilityError(
+                    f"The date {text!r} could be day first or month first, and nothing in its column "
+                    "settles which. Say --column date_order=day-first or --column date_order=month-first."
+                )
+            if day_first is False or (day_first is None and month > 12):
+                day, month = month, day
+        year += 0 if year > 99 else 2000 if year < 69 else 1900
+    else:
+        return _midnight_in_words(text)
+    try:
+        return (date(year, month, day) - date(1970, 1, 1)).days * DAY
+    except ValueError:
+        return np.nan
+
+
+def _midnight_in_words(text: str) -> float:
+    if len(text) > 40 or not re.search(r"[A-Za-z]{3}.*\d|^\d{8}$", text):
+        return np.nan
+    try:
+        # Parts that the text lacks come from the default, so two defaults reveal them.
+        one, other = (parser.parse(text, default=datetime(2000 + n, n, n), ignoretz=True) for n in (1, 3))
+    except (ValueError, ArithmeticError):
+        return np.nan
+    return (one.date() - date(1970, 1, 1)).days * DAY if one == other else np.nan

@@ -1,0 +1,1 @@
+"""Figures that follow from stays and roles."""

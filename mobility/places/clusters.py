@@ -1,0 +1,87 @@
+"""Cluster each person's sampled locations: features, PCA, and K-means with an automatic K."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mobility.clustering.model import ClusterModel
+from mobility.common.arrays import filled
+from mobility.features.components import principal_components
+from mobility.features.sample import Stack, sample_top, stacks
+from mobility.features.spaces import affinities, choose_spaces, daily_use
+from mobility.places.k_search import Search, search_k
+from mobility.places.outliers import MAJOR_SHARE, Outlier, Pairs
+from mobility.presence.intervals import Presence
+from mobility.settings import Settings
+
+CLASSIC_TOP_N = 6
+
+
+@dataclass(frozen=True)
+class Clustered:
+    """Every step for one stack of people, each array with a row per person."""
+
+    stack: Stack
+    scores: np.ndarray  # × N × components
+    explained: np.ndarray  # × components
+    search: Search
+
+
+@dataclass(frozen=True)
+class Clusters:
+    space: np.ndarray  # per person
+    by_context: np.ndarray  # per person: a location can serve several places, as a tower does
+    rank: np.ndarray  # per location: its rank in the sample, or -1
+    cluster: np.ndarray  # per location: numbered within the person; -1 for an outlier, or if not sampled
+    outlier: np.ndarray  # per location: an `Outlier`
+    steps: list[Clustered]
+
+
+def cluster_locations(presence: Presence, settings: Settings) -> Clusters:
+    space = choose_spaces(presence, settings.space)
+    rank = sample_top(presence, settings.top_n or (CLASSIC_TOP_N if settings.space == "ids" else None))
+    rank[(space == "")[presence.locations.person]] = -1
+    steps = list(_cluster(presence, rank, space, settings))
+    cluster, outlier = np.full(len(rank), -1, np.int32), np.zeros(len(rank), np.int8)
+    for step in steps:
+        real = step.stack.real
+        sampled = step.stack.locations[real]
+        cluster[sampled], outlier[sampled] = step.search.labels[real], step.search.reasons[real]
+    by_context = (space == "handover") | ((space == "geo") & presence.sensors.on_towers)
+    return Clusters(space, by_context, rank, cluster, outlier, steps)
+
+
+def _cluster(
+    presence: Presence, rank: np.ndarray, space: np.ndarray, settings: Settings
+) -> Iterator[Clustered]:
+    use = daily_use(presence)
+    for stack in stacks(presence.locations.person, rank, space != ""):
+        seconds = stack.of(presence.locations.seconds + 1)
+        share = seconds / seconds.sum(axis=1, keepdims=True)
+        weights = np.sqrt(share)  # plain shares would let a home's towers drown every other place
+        if settings.space == "ids":
+            yield _on_the_id_plane(presence, stack, weights, settings)
+            continue
+        affinity = affinities(presence, rank, use, stack, space[stack.people] == "geo")
+        scores, explained = principal_components(affinity, weights)
+        surplus = (affinity - settings.same_place_affinity) * (1 - np.eye(weights.shape[1]))
+        pairs = Pairs(surplus, weights, share >= MAJOR_SHARE, presence.sensors.on_towers[stack.people])
+        yield Clustered(stack, scores, explained, search_k(scores, pairs, settings))
+
+
+def _on_the_id_plane(presence: Presence, stack: Stack, weights: np.ndarray, settings: Settings) -> Clustered:
+    """The classic analysis: area id against cell id, with K by silhouette, which suits so few points."""
+    plane = [filled(presence.ids[name], 0)[presence.locations.code] for name in ("area", "cell")]
+    scores, explained = principal_components(np.stack([stack.of(axis) for axis in plane], axis=-1), weights)
+    labels, curve = np.full(weights.shape, -1, np.int32), np.full(weights.shape, np.nan)
+    for person, real in enumerate(stack.real):
+        most = (int(real.sum()) + 1) // 2
+        model = ClusterModel(
+            settings.k or "auto", method=settings.method, criterion="silhouette", max_clusters=most
+        )
+        labels[person, real] = model.fit_predict(scores[person, real], sample_weight=weights[person, real])
+        if model.choice_:
+            curve[person, np.array(model.choice_.ks) - 1] = model.choice_.scores
+    reasons = np.where(labels < 0, Outlier.FAR_ID, Outlier.NO)
+    return Clustered(stack, scores, explained, Search(curve, labels, reasons))

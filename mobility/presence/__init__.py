@@ -1,0 +1,1 @@
+"""From records to intervals at a location, with a file for each kind of sensor."""

@@ -1,0 +1,137 @@
+"""Records of every kind become intervals: a person at a location for a known time."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mobility.cleaning.records import NO_END, OBSERVATION, Records
+from mobility.common.arrays import offsets_of, sums_by
+from mobility.common.kinds import Kind
+from mobility.presence.gaps import AUTOMATIC, FOREVER, find_time_to_next, max_gaps
+from mobility.presence.gps import gather_stops
+from mobility.presence.locations import Locations, Names, describe_locations, name_locations
+from mobility.presence.sensors import Sensors, classify
+from mobility.presence.stops import inside_another_stop, with_stated_ends
+from mobility.presence.towers import Sightings, hold_times
+from mobility.settings import Settings
+
+
+class Intervals(NamedTuple):
+    """Sorted by person and time, and never overlapping."""
+
+    person: np.ndarray
+    location: np.ndarray
+    name: np.ndarray  # the id under which the location was seen this time: a row of `Names`
+    instant: np.ndarray
+    seconds: np.ndarray
+    start: np.ndarray  # on the local wall clock
+    end: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Intervals":
+        return Intervals(*(column[rows] for column in self))
+
+
+class Trails(NamedTuple):
+    """What a kernel needs to follow each person from one location to the next."""
+
+    offsets: np.ndarray  # per person
+    kind: np.ndarray
+    location: np.ndarray  # per interval
+    instant: np.ndarray
+    seconds: np.ndarray
+    lat: np.ndarray  # per location
+    lon: np.ndarray
+
+
+@dataclass(frozen=True)
+class Presence:
+    """What is known of where a batch of people were."""
+
+    sensors: Sensors
+    ids: pa.Table  # as `Records.locations`, and the grid squares
+    intervals: Intervals
+    locations: Locations
+    names: Names
+    changes: Counter[str]  # what was filled, trimmed or left unobserved
+
+    @cached_property
+    def interval_offsets(self) -> np.ndarray:
+        return offsets_of(self.intervals.person, len(self.sensors.kind))
+
+    @property
+    def trails(self) -> Trails:
+        steps = self.intervals.location, self.intervals.instant, self.intervals.seconds
+        return Trails(
+            self.interval_offsets, self.sensors.kind, *steps, self.locations.lat, self.locations.lon
+        )
+
+    @cached_property
+    def location_offsets(self) -> np.ndarray:
+        return offsets_of(self.locations.person, len(self.sensors.kind))
+
+
+def find_presence(records: Records, renumbered: pd.DataFrame, settings: Settings) -> Presence:
+    gaps = max_gaps(settings.max_gap_hours)
+    located = records.located
+    time_to_next, filled_gaps = find_time_to_next(records, located)
+    seen, time_to_next = records[located], time_to_next[located]
+    sensors = classify(seen, settings.stop_radius_m)
+    silences = sums_by(seen.offsets, (time_to_next > gaps.usual) & (time_to_next < FOREVER))
+    inside_another = inside_another_stop(seen)
+    seen, time_to_next, has_id = _sightings(
+        seen[~inside_another], time_to_next[~inside_another], sensors, settings
+    )
+
+    ids, names, name = name_locations(seen, has_id, renumbered)
+    location = names.location[name]
+    sightings = Sightings(seen.offsets, location, seen.time, time_to_next)
+    seconds = hold_times(sightings, sensors.kind, len(names.first_of_location), gaps)
+    silences -= sums_by(seen.offsets, seconds > gaps.usual) * (sensors.kind == Kind.TOWER_LOG)
+    always_logging = np.isin(sensors.kind, (Kind.TOWER_LOG, Kind.GPS)) & ~sensors.pauses
+    seconds, overlapping = with_stated_ends(seen, seconds, sensors)
+    changes = {
+        "rows without signal": np.count_nonzero(~located & (records.power == OBSERVATION)),
+        "short gaps filled": filled_gaps,
+        "long silences left unobserved": silences[always_logging].sum(),
+        "overlapping stops trimmed": overlapping + np.count_nonzero(inside_another),
+    }
+    intervals = Intervals(
+        seen.person, location, name, seen.instant, seconds, seen.time, _local_ends(seen, seconds)
+    )
+    return Presence(
+        sensors, ids, intervals, describe_locations(names, ids, name, seconds, seen), names, +Counter(changes)
+    )
+
+
+def _sightings(
+    seen: Records, time_to_next: np.ndarray, sensors: Sensors, settings: Settings
+) -> tuple[Records, np.ndarray, np.ndarray]:
+    """The usable records, with GPS fixes gathered into stops; the time to the next; and which go by id."""
+    if (sensors.kind == Kind.GPS).any():
+        stops = gather_stops(seen, time_to_next, sensors, settings)
+        seen, time_to_next = replace(seen[stops.row], lat=stops.lat, lon=stops.lon), stops.seconds
+    rows_each = np.diff(seen.offsets)
+    has_id = (seen.code >= 0) & sensors.by_id.repeat(rows_each)
+    usable = has_id | ~np.isnan(seen.lat)
+    usable &= (sensors.kind != Kind.STOPS).repeat(rows_each) | (seen.end != NO_END)
+    return (
+        (seen, time_to_next, has_id) if usable.all() else (seen[usable], time_to_next[usable], has_id[usable])
+    )
+
+
+def _local_ends(seen: Records, seconds: np.ndarray) -> np.ndarray:
+    """The clocks may change during an interval, which its stated end or the next record shows."""
+    ends = seen.time + seconds
+    if seen.instant is seen.time:  # no offsets are known
+        return ends
+    instants = seen.instant + seconds
+    touching = np.flatnonzero(
+        (seen.instant[1:] - instants[:-1] <= AUTOMATIC.usual) & (seen.person[1:] == seen.person[:-1])
+    )
+    ends[touching] = (instants[:-1] + (seen.time - seen.instant)[1:])[touching]
+    return np.where(seen.end == instants, seen.end_time, ends)

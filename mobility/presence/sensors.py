@@ -1,0 +1,146 @@
+"""Tell from each person's records what kind of trace it is."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mobility.cleaning.gps_spikes import Fixes
+from mobility.cleaning.records import NO_END, Records
+from mobility.common.arrays import DAY, HOUR, MINUTE, same_as_previous, sums_by
+from mobility.common.compiled import kernel
+from mobility.common.flat_map import metres_apart
+from mobility.common.kinds import DENSE_ROWS_PER_DAY, Kind
+from mobility.presence.gaps import AUTOMATIC
+
+ENOUGH_STEPS = 5000  # from one record to the next, to judge by
+TOO_MANY_FOR_CALLS = 48  # a day
+LONGER_THAN_A_CALL = 10 * MINUTE
+JITTER_M, WOBBLE_M = 150, 600
+SMALLEST_RADIUS_M, LARGEST_RADIUS_M = 100, 500
+RECENT_ROWS = 30
+
+# Shares of a person's steps.
+REPEATS_IN_A_DENSE_LOG = 0.08  # a log of changes repeats a tower only after a loss of signal
+REPEATS_IN_A_SPARSE_LOG = 0.02  # fewer, since a few calls can avoid repeats by chance
+EVEN_IN_A_SAMPLED_LOG = 0.25
+JITTER_ON_TOWERS, RETURNS_ON_TOWERS = 0.2, 0.25  # towers stand far apart, and recur at exactly one spot
+UNBROKEN_ON_TOWERS, FLAPS_ON_TOWERS = 0.8, 0.1
+WANDERING_IDS = 0.2
+FIXES_WHILE_PAUSED = 0.15
+
+_STEPS = np.dtype(
+    [
+        ("all", float),
+        ("new_days", float),
+        ("even", float),  # about as long as the step before
+        ("moves", float),
+        ("jitters", float),  # moves of under JITTER_M
+        ("returns", float),  # moves to exactly a recent position
+        ("wobbles", float),  # short moves that the next one undoes
+        ("log_wobble_m", float),
+        ("seconds_still", float),  # in steps of under an hour
+        ("seconds_silent", float),  # in steps of many hours that end where they began
+    ]
+)
+
+
+class Sensors(NamedTuple):
+    """A row per person."""
+
+    kind: np.ndarray
+    by_id: np.ndarray  # locations are told apart by their ids, not by their coordinates
+    on_towers: np.ndarray  # coordinates, if any, are those of towers and not of the person
+    radius_m: np.ndarray  # within which fixes are at one spot, given how much they wobble
+    pauses: np.ndarray  # the logger rests while the person does, so a silence at one spot is time there
+
+
+def classify(seen: Records, radius_m: float | None) -> Sensors:
+    """From the records that have a location."""
+    offsets = seen.offsets
+    # An id whose position keeps changing is only the serving cell of a GPS fix, which says more.
+    wanders = (
+        same_as_previous(seen.person, seen.code)
+        & (abs(np.diff(seen.lat, prepend=np.nan)) > 0)
+        & (seen.end == NO_END)
+    )
+    rows = np.diff(offsets)
+    by_id = (sums_by(offsets, seen.code >= 0) > rows / 2) & (
+        sums_by(offsets, wanders) <= WANDERING_IDS * rows
+    )
+    steps = np.zeros(len(by_id), _STEPS)
+    _count_steps(steps, offsets, by_id, seen.time, seen.code, seen.fixes)
+    moves, per_day = steps["moves"], (steps["all"] + 1) / (steps["new_days"] + 1)
+    dense = per_day >= DENSE_ROWS_PER_DAY
+
+    stops = _are_stops(seen, dense)
+    tower_like = (steps["jitters"] < JITTER_ON_TOWERS * moves) & (
+        steps["returns"] >= RETURNS_ON_TOWERS * moves
+    )
+    on_towers = ~stops & (by_id | tower_like)
+    repeats_allowed = np.where(dense, REPEATS_IN_A_DENSE_LOG, REPEATS_IN_A_SPARSE_LOG)
+    logs = (steps["all"] - moves < repeats_allowed * steps["all"]) & (per_day > 1.5)
+    logs |= dense & (steps["even"] >= EVEN_IN_A_SAMPLED_LOG * steps["all"])
+    logs |= per_day >= TOO_MANY_FOR_CALLS
+    pauses = ~on_towers & (steps["seconds_still"] < FIXES_WHILE_PAUSED * steps["seconds_silent"]) & dense
+    kinds = {Kind.STOPS: stops, Kind.TOWER_LOG: on_towers & logs, Kind.GPS: ~on_towers & dense}
+    kind = np.select(list(kinds.values()), list(kinds), Kind.CALLS).astype(np.int8)
+
+    usual_wobble = np.exp(steps["log_wobble_m"] / np.maximum(steps["wobbles"], 10)) * ~stops
+    limits = (radius_m, radius_m) if radius_m else (SMALLEST_RADIUS_M, LARGEST_RADIUS_M)
+    return Sensors(kind, by_id, on_towers, np.clip(2.5 * usual_wobble, *limits), pauses)
+
+
+def _are_stops(seen: Records, dense: np.ndarray) -> np.ndarray:
+    """Rows with an end are stops, unless they are as short as calls, or lie on a network's towers."""
+    stops = seen[seen.end != NO_END]
+    offsets, seconds = stops.offsets, stops.end - stops.instant
+    rows = np.diff(offsets)
+    on_a_cell = np.append(stops.locations["cell"].is_valid().to_numpy(), False)[stops.code]
+    lasting = sums_by(offsets, (seconds >= LONGER_THAN_A_CALL) & ~on_a_cell) > rows / 3
+    # Between towers there is no travel, and a phone flaps back and forth.
+    unbroken = np.roll(stops.instant, -1) - stops.end < MINUTE
+    flaps = (np.roll(stops.code, 1) == np.roll(stops.code, -1)) & (stops.code >= 0) & (seconds < HOUR / 2)
+    towers = (sums_by(offsets, unbroken) > UNBROKEN_ON_TOWERS * rows) & (
+        sums_by(offsets, flaps) > FLAPS_ON_TOWERS * rows
+    )
+    return lasting & ~(towers & dense)
+
+
+@kernel
+def _count_steps(
+    steps: np.ndarray,
+    offsets: np.ndarray,
+    by_id: np.ndarray,
+    time: np.ndarray,
+    code: np.ndarray,
+    fixes: Fixes,
+) -> None:
+    _, lat, lon = fixes
+    for person in range(len(by_id)):
+        first, own, last_gap, last_move = offsets[person], steps[person], 0, 0.0
+        for row in range(first + 1, min(offsets[person + 1], first + ENOUGH_STEPS)):
+            gap = time[row] - time[row - 1]
+            own["all"] += 1
+            own["new_days"] += time[row] // DAY != time[row - 1] // DAY
+            own["even"] += abs(gap - last_gap) <= gap / 4
+            last_gap = gap
+            if by_id[person]:
+                own["moves"] += code[row] != code[row - 1]
+                continue
+            move = metres_apart(lat[row - 1], lon[row - 1], lat[row], lon[row])
+            own["moves"] += move > 0
+            own["jitters"] += 0 < move < JITTER_M
+            own["seconds_still"] += gap * (move < JITTER_M and gap <= HOUR)
+            own["seconds_silent"] += gap * (move < JITTER_M and AUTOMATIC.usual < gap <= AUTOMATIC.weekend)
+            if (
+                0 < last_move < WOBBLE_M
+                and metres_apart(lat[row - 2], lon[row - 2], lat[row], lon[row]) < last_move
+            ):
+                own["wobbles"] += 1
+                own["log_wobble_m"] += math.log(last_move)
+            last_move = move
+            for earlier in range(max(first, row - RECENT_ROWS), row - 1):
+                if move > 0 and lat[earlier] == lat[row] and lon[earlier] == lon[row]:
+                    own["returns"] += 1
+                    break

@@ -1,0 +1,1 @@
+"""Reading and committing the result folder."""

@@ -1,0 +1,42 @@
+"""A batch's tables as Parquet files, and as the DataFrames that reading those gives."""
+
+import base64
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+ROW_GROUP_ROWS = 131_072  # about how much is read to fetch one person
+NULLABLE_NUMBERS = {"area", "cell", "tower_index", "home_place", "work_place", "rank", "main_place"}
+NULLABLE_NUMBERS |= {"home_area", "work_area", "segment", "area_id"}
+
+
+def write_parquet(table: pa.Table, path: Path) -> None:
+    times = [column.name for column in table.schema if pa.types.is_timestamp(column.type)]
+    with pq.ParquetWriter(
+        path,
+        table.schema,
+        store_schema=False,
+        use_dictionary=[column.name for column in table.schema if pa.types.is_dictionary(column.type)],
+        column_encoding=dict.fromkeys(times, "DELTA_BINARY_PACKED"),
+        write_statistics=["user_id"],
+    ) as writer:
+        writer.write_table(table, row_group_size=ROW_GROUP_ROWS)
+        schema = _schema_for_readers(table.schema).serialize()
+        writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(schema)})
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    return table.cast(_schema_for_readers(table.schema)).to_pandas()
+
+
+@cache
+def _schema_for_readers(schema: pa.Schema) -> pa.Schema:
+    """Dictionaries are quick to write, but pandas should see text, and whole numbers even with gaps."""
+    plain = pa.schema({column.name: getattr(column.type, "value_type", column.type) for column in schema})
+    empty = (
+        plain.empty_table().to_pandas().astype(dict.fromkeys(NULLABLE_NUMBERS & set(plain.names), "Int64"))
+    )
+    return plain.with_metadata(pa.Schema.from_pandas(empty, preserve_index=False).metadata)

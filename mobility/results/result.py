@@ -1,0 +1,109 @@
+"""Reading a result folder.
+
+manifest.json          format version, inputs, settings, counts, and the tables that belong to the result
+NAME.parquet           a table: one file, or a folder with a part for each batch of people
+corrections.json       the user's own corrections, which a new run leaves alone
+.mobility/             the lock, and a run in progress
+"""
+
+import os
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from filelock import FileLock
+
+from mobility.common.errors import MobilityError
+from mobility.common.own_files import CORRECTIONS, PRIVATE, read_manifest
+from mobility.results.draft import finish_move, part_name
+from mobility.results.migrations import added_columns, upgrade_manifest
+from mobility.results.summary import summary_html
+
+
+@dataclass(frozen=True)
+class Result:
+    """An opened result folder. Tables are read when asked for."""
+
+    folder: Path
+    manifest: dict[str, Any] = field(repr=False)
+
+    def table(self, name: str, user: str | None = None, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """A table, or one person's rows of it. Reading one person costs the same however many there are."""
+        if name not in self.tables:
+            raise MobilityError(f"This result has no table {name!r}. It has: {', '.join(self.tables)}.")
+        path = self.folder / f"{name}.parquet"
+        if user is not None and path.is_dir():
+            path /= part_name(bisect_right(self.manifest["first_user_of_part"], str(user)) - 1)
+        added = added_columns(name, self.manifest["format_version"])
+        table = pq.read_table(
+            path,
+            columns=None if columns is None or added.keys() & set(columns) else list(columns),
+            filters=None if user is None else pc.field("user_id") == str(user),
+        ).to_pandas()
+        table = table.assign(**{new: pd.Series(index=table.index, dtype=kind) for new, kind in added.items()})
+        return table if columns is None else table[list(columns)]
+
+    def _repr_html_(self) -> str:
+        return summary_html(f"Result in {self.folder}", self.users, self.tables)
+
+    @property
+    def tables(self) -> list[str]:
+        return list(self.manifest["tables"])
+
+    @cached_property
+    def users(self) -> pd.DataFrame:
+        return self.table("users")
+
+    @cached_property
+    def places(self) -> pd.DataFrame:
+        return self.table("places")
+
+    @cached_property
+    def members(self) -> pd.DataFrame:
+        return self.table("members")
+
+    @cached_property
+    def stays(self) -> pd.DataFrame:
+        return self.table("stays")
+
+    @cached_property
+    def records(self) -> pd.DataFrame:
+        return self.table("records")
+
+    @property
+    def corrections_file(self) -> Path:
+        return self.folder / CORRECTIONS
+
+    @property
+    def corrections_lock(self) -> FileLock:
+        return FileLock(self.folder / PRIVATE / "corrections.lock")
+
+    def latest(self) -> "Result":
+        """This result, or the one that a new run has put in its place."""
+        current = open_result(self.folder)
+        return self if current.manifest["run"] == self.manifest["run"] else current
+
+
+def open_result(folder: str | os.PathLike[str] | Result) -> Result:
+    """Open a folder that `etl` wrote."""
+    if isinstance(folder, Result):
+        return folder
+    folder = Path(folder)
+    finish_move(folder)
+    manifest = read_manifest(folder)
+    if manifest is None:
+        if folder.is_file():
+            raise MobilityError(
+                f"{folder} is a file, not a result folder. Make one with: mobility etl {folder} --out DIR"
+            )
+        state = "has no Mobility manifest.json" if folder.is_dir() else "does not exist"
+        raise MobilityError(f"{folder} {state}. Make a result with: mobility etl INPUT --out DIR")
+    if missing := [name for name in manifest["tables"] if not (folder / f"{name}.parquet").exists()]:
+        raise MobilityError(f"The result in {folder} has lost {', '.join(missing)}. Run mobility etl again.")
+    return Result(folder, upgrade_manifest(manifest))

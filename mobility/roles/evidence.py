@@ -1,0 +1,104 @@
+"""The evidence for a role, and the reason for a missing one, in words that a report can print."""
+
+import numpy as np
+import pandas as pd
+
+from mobility.common.arrays import DAY, HOUR
+from mobility.common.kinds import Kind
+from mobility.roles.calendar import DAY_STARTS_AT
+from mobility.roles.model import HOME
+from mobility.roles.rhythm import DARK_HOURS, Rhythms
+
+MOSTLY = 0.7
+
+
+def evidence(labelled: pd.DataFrame) -> pd.Series:
+    """The counts are of the period in which each place was in use."""
+    labelled = _by_dates(labelled)
+    is_home = labelled["role"].to_numpy() == HOME
+    words = np.empty(len(labelled), object)
+    for rows, write, names in (
+        (is_home, _home, ("nights", "nights_seen", "bedside_days")),
+        (
+            ~is_home,
+            _work,
+            ("dates", "weekend_days", "weekend_days_seen", "in_office_hours", "in_night_hours"),
+        ),
+    ):
+        columns = (
+            labelled[name].to_numpy()[rows].tolist()
+            for name in ("days", "period_days", "plain_share", *names)
+        )
+        words[rows] = list(map(write, *columns))
+    return pd.Series(words, labelled.index, "str")
+
+
+def _by_dates(labelled: pd.DataFrame) -> pd.DataFrame:
+    """The model counts a period's first small hours as a day, on the date before. A reader would not."""
+    first_date, clock = np.divmod(labelled["start"].to_numpy(np.int64), DAY)
+    extra = (clock < DAY_STARTS_AT * HOUR) & (labelled["days"].to_numpy() > 1)
+    extra_weekend = extra & ~np.is_busday((first_date - 1).astype("datetime64[D]"))
+    counts = {name: labelled[name] - extra for name in ("days", "period_days")}
+    counts |= {name: labelled[name] - extra_weekend for name in ("weekend_days", "weekend_days_seen")}
+    return labelled.assign(
+        **counts,
+        bedside_days=np.minimum(labelled["bedside_days"], counts["days"]),
+        dates=(labelled["end"].to_numpy(np.int64) - 1) // DAY - first_date + 1,
+    )
+
+
+def _home(days: int, days_seen: int, share: float, nights: int, nights_seen: int, bedside_days: int) -> str:
+    time = f"{share:.0%} of observed time"
+    if nights_seen >= days_seen / 2:
+        return f"Here on {nights} of {nights_seen} observed nights and {days} of {days_seen} days; {time}."
+    bedside = f", early or late in the day on {bedside_days}" if bedside_days else ""
+    return f"Here on {days} of {days_seen} observed days{bedside}; {time}. Few nights were observed."
+
+
+def _work(
+    days: int,
+    days_seen: int,
+    share: float,
+    dates: int,
+    weekend: int,
+    weekend_seen: int,
+    by_day: float,
+    by_night: float,
+) -> str:
+    when = ""
+    if max(by_day, by_night) > MOSTLY:
+        when = ", mostly between 09:00 and 17:00" if by_day > by_night else ", mostly at night"
+    weekends = f" and {weekend} of {weekend_seen} weekend days" if weekend_seen else ""
+    return (
+        f"In use over {dates} days: here on {days - weekend} of {days_seen - weekend_seen} observed weekdays"
+        f"{weekends}{when}; {share:.0%} of observed time."
+    )
+
+
+def notes(
+    people: pd.DataFrame, rhythms: Rhythms, too_short: np.ndarray, home: np.ndarray, work: np.ndarray
+) -> pd.Series:
+    """The first reason that applies to each person who lacks a home or a work place."""
+    records = people["records"].to_numpy()
+    never_stops = ~np.isin(people.index, rhythms.candidates["person"])
+    office_share, office_days = rhythms.candidates[["office", "office_days"]].reindex(home).to_numpy().T
+    days_at_home = (work < 0) & (office_share > 0.5) & (office_days > 1)
+    by_towers = np.isin(people["kind"], [Kind.TOWER_LOG, Kind.CALLS])
+    dusk, dawn = DARK_HOURS
+    stays_home = "No work place found: office hours are mostly spent at home"
+    cannot_tell = "so work there cannot be told from having no job."
+    reasons = {
+        "No usable records.": records == 0,
+        "Only one record.": records == 1,
+        "Never stays long at any one place.": never_stops,
+        "Seen at places for about a day or less, which is too little to show a routine.": too_short,
+        f"No home found: hardly ever seen between {dusk:02}:00 and {dawn:02}:00, and by day alone a home "
+        "cannot be told from a work place.": (home < 0) & ~rhythms.seen_after_dark,
+        "No home or work place found: no place is used regularly for long enough.": (home < 0) & (work < 0),
+        "No home found: no place is lived in for long enough.": home < 0,
+        f"{stays_home}, or on the same towers as home, {cannot_tell}": days_at_home & by_towers,
+        f"{stays_home}, {cannot_tell}": days_at_home,
+        "No work place found: no place away from home has long, regular visits.": work < 0,
+    }
+    first = np.select(list(reasons.values()), list(range(len(reasons))), -1)
+    return pd.Series(pd.Categorical.from_codes(first, list(reasons)), dtype="str")

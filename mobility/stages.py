@@ -1,0 +1,148 @@
+"""The stages of `etl` one by one, on DataFrames, in memory. Nothing is written.
+
+found = assign_roles(find_places(clean(load("calls.csv"))))
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from mobility.analysis.batch import judge_people, place_people
+from mobility.analysis.from_tables import to_diaries, to_rows
+from mobility.analysis.to_tables import place_tables, record_table, with_roles
+from mobility.cleaning import records as cleaning
+from mobility.cleaning.clocks import study_start
+from mobility.cleaning.local_time import localise
+from mobility.cleaning.renumbering import find_renumbered, tower_use
+from mobility.common.errors import MobilityError
+from mobility.common.rows import Chunk
+from mobility.common.time_zones import check_zone
+from mobility.execution.spills import grouped_by_person
+from mobility.features.spaces import check_space
+from mobility.loaders import Input, as_list, open_inputs
+from mobility.results.parquet import to_frame
+from mobility.results.summary import summary_html
+from mobility.settings import Settings
+
+_LOADED = {"user_id", "time", "utc_offset", "end_utc_offset", "location_id", "tower_index"}
+
+
+@dataclass(frozen=True, repr=False)
+class Found:
+    """The tables of a result folder, in memory. Until roles are assigned, their columns are absent."""
+
+    users: pd.DataFrame
+    places: pd.DataFrame
+    members: pd.DataFrame
+    stays: pd.DataFrame
+    locations: pd.DataFrame
+    moves: pd.DataFrame | None = None
+
+    def __repr__(self) -> str:
+        return f"Found({len(self.users):,} people, {len(self.places):,} places, {len(self.stays):,} stays)"
+
+    def _repr_html_(self) -> str:
+        return summary_html(
+            "Found", self.users, [name for name, table in vars(self).items() if table is not None]
+        )
+
+
+def load(
+    inputs: Input | Sequence[Input],
+    *,
+    tz: str | None = None,
+    towers: Input | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Read files, folders or DataFrames into one table, by person and local time.
+
+    The options are those of `etl`. The columns are those of a result's `records`, and `on` if the input has
+    a log of switching on and off. Rows that cannot be read are left out, logged, and counted in
+    `rows.attrs["dropped"]`.
+
+    >>> rows = load("calls.csv", tz="Europe/Paris", columns={"user_id": "msisdn"})
+    """
+    check_zone(tz)
+    opened = open_inputs(as_list(inputs), columns=columns, towers=towers)
+    read = Chunk.join([chunk for source in opened.sources for chunk in source.chunks()])
+    if not len(read.rows):
+        raise MobilityError(" ".join(["The input has no usable rows.", *read.remarks]))
+    for remark in read.remarks:
+        logging.getLogger("mobility").warning(remark)
+    rows = to_frame(record_table(cleaning.as_records(localise(grouped_by_person(read.rows), tz))))
+    rows.attrs["dropped"] = dict(read.rejected)
+    return rows
+
+
+def clean(rows: pd.DataFrame) -> pd.DataFrame:
+    """Drop duplicates, GPS spikes and rows from reset clocks, and find renumbered towers.
+
+    `rows` is what `load` gives; any other table of traces is loaded first. The column `new_id` holds the
+    latest id of a renumbered tower, and `records.attrs["dropped"]` counts the rows left out, by reason.
+
+    >>> records = clean(rows[rows.time >= "2024-03-01"])
+    """
+    rows = rows if _has(rows, _LOADED) else load(rows)
+    loaded = to_rows(rows)
+    start = study_start(loaded.per_day())
+    renumbered = find_renumbered([tower_use([loaded], start)], start)
+    kept, dropped = cleaning.clean(loaded, (), start)
+    records = to_frame(record_table(kept))
+    records["new_id"] = records["location_id"].map(renumbered.set_index("old_id")["new_id"]).astype("str")
+    records.attrs["dropped"] = dict(Counter(rows.attrs.get("dropped", {})) + dropped)
+    return records
+
+
+def find_places(records: pd.DataFrame, **options: Any) -> Found:
+    """Cluster each person's locations into places, and find the stays there.
+
+    `records` is what `clean` gives; any other table of traces is cleaned first. The options are the method's
+    settings in `etl`: `top_n`, `k`, `space`, `method`, `stop_radius_m`, `min_stay_minutes`, `max_gap_hours`
+    and `same_place_affinity`.
+
+    >>> find_places(records, stop_radius_m=150).stays
+    """
+    if "tz" in options:
+        raise MobilityError("Give tz to mobility.load, which puts the times on the local clock.")
+    settings = Settings.of(options)
+    records = records if _has(records, {*_LOADED, "new_id"}) else clean(records)
+    check_space(settings.space, set(records.columns[records.notna().any()]))
+    renumbered = records[["location_id", "new_id"]].dropna().drop_duplicates()
+    analysis = place_people(
+        cleaning.as_records(to_rows(records)), renumbered.rename(columns={"location_id": "old_id"}), settings
+    )
+    return Found(**{name: to_frame(table) for name, table in place_tables(analysis).items()})
+
+
+def assign_roles(found: Found | pd.DataFrame) -> Found:
+    """Say which places are home and work, how sure that is, and why; and find moves.
+
+    `found` is what `find_places` gives, or your own stays, such as trackintel's staypoints: a table with a
+    person, a start, an end, and a place id or coordinates. `.members` then says which ids each place has.
+
+    >>> assign_roles(found).places.query("role == 'home'")
+    """
+    if not isinstance(found, Found):
+        stays = load(found)
+        if stays["end"].isna().all():
+            raise MobilityError(
+                "Stays need the columns user_id, start, end, and location_id or lat and lon. "
+                f"Found: {', '.join(map(str, getattr(found, 'columns', stays.columns)))}. "
+                "For records without an end, call find_places first."
+            )
+        found = find_places(stays)
+    diaries = to_diaries(found.users, found.places, found.stays)
+    given = {
+        name: pa.Table.from_pandas(getattr(found, name), preserve_index=False) for name in ("users", "places")
+    }
+    tables = with_roles(given, diaries, *judge_people(diaries))
+    return replace(found, **{name: to_frame(table) for name, table in tables.items()})
+
+
+def _has(table: object, columns: set[str]) -> bool:
+    return isinstance(table, pd.DataFrame) and columns <= set(table.columns) and len(table) > 0

@@ -1,0 +1,32 @@
+import pandas as pd
+import pytest
+
+from mobility.common.files import replacing
+from mobility.common.table_files import SUFFIXES, write_table
+from mobility.loaders import read_table
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_every_format_reads_back(tmp_path, suffix):
+    table = pd.DataFrame({"code": ["007", "é"], "value": [-1.5, 1.25e-20]})
+    write_table(table, tmp_path / f"table{suffix}")
+    pd.testing.assert_frame_equal(read_table(tmp_path / f"table{suffix}"), table, atol=0)
+
+
+def test_formulas_are_defused_in_csv_and_numbers_are_not(tmp_path):
+    write_table(pd.DataFrame({"=a": ["=1+1", "@x", "-5", None], "n": [-1, 2, 3, 4]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text().splitlines() == ["'=a,n", "'=1+1,-1", "'@x,2", "-5,3", ",4"]
+
+
+def test_a_formula_stays_text_in_a_workbook(tmp_path):
+    write_table(pd.DataFrame({"name": ["=1+1", "{=1+1}"]}), tmp_path / "t.xlsx")
+    assert pd.read_excel(tmp_path / "t.xlsx", engine="calamine").name.tolist() == ["=1+1", "{=1+1}"]
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("old")
+    with pytest.raises(OSError, match="full"), replacing(path) as draft:
+        draft.write_text("half")
+        raise OSError("full")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("t.csv", "old")]

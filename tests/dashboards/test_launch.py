@@ -1,0 +1,15 @@
+import sys
+from urllib.request import ProxyHandler, build_opener
+
+import mobility
+from tests.traces import commuter
+
+
+def test_the_dashboard_does_not_block_a_notebook(monkeypatch):
+    monkeypatch.setattr(sys, "ps1", "In : ", raising=False)
+    server = mobility.dashboard(mobility.analyse(commuter()), port=0, browser=False)
+    try:
+        assert build_opener(ProxyHandler({})).open(server.url).status == 200
+        assert server.url in server._repr_html_()
+    finally:
+        server.stop()
