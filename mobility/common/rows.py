@@ -29,6 +29,8 @@ ROW_SCHEMA = pa.schema(
         "tower_index": pa.int32(),
         "lat": pa.float64(),  # only where positions do not follow from the location, as with GPS fixes
         "lon": pa.float64(),
+        "accuracy_m": pa.float64(),  # the radius of a fix's error
+        "device": pa.int32(),  # equal for the rows of one of a person's devices
         "power": pa.bool_(),  # a line of the phone's on/off log, not an observation
     }
 )

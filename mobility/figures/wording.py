@@ -15,7 +15,6 @@ RECORD_NOUNS = {
     "stops": ("stop", "stops"),
 }
 ROLE_NOUNS = {"home": "home", "work": "work place", "other": "other place"}
-SIMULATED = "These people are simulated."
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -50,6 +51,16 @@ def convert(columns: Columns, layout: Layout, towers: TowerPositions | None) -> 
         index = to_numbers(columns["tower_index"])
         usable = np.abs(index) < 2**31
         result.columns["tower_index"] = pa.array(np.where(usable, index, 0).astype(np.int32), mask=~usable)
+    if "accuracy_m" in columns:
+        metres = to_numbers(columns["accuracy_m"])
+        if (known := metres > 0).any():  # 0 and -1 mean unknown
+            result.columns["accuracy_m"] = pa.array(metres, mask=~known)
+    if "device" in columns and columns["device"].null_count < len(columns["device"]):
+        # Only which rows share a device matters, so its id, often a hardware one, goes no further.
+        codes, devices = encode(columns["device"])
+        ids = to_ids(devices)
+        hashes = pd.util.hash_array(ids.to_numpy(zero_copy_only=False)) >> 33
+        result.columns["device"] = blank(pa.array(hashes.astype(np.int32)), is_missing(ids)).take(codes)
     return result
 
 

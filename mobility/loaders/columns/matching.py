@@ -210,6 +210,9 @@ def match_trace(file: str, sample: pa.Table, chosen: Mapping[str, str], one_file
     matcher.settle_places()
     matcher.settle_person(one_file)
     matcher.settle("tower_index")
+    matcher.settle("device", matcher.candidates("device")[:1])
+    if matcher.meanings.keys() & {"lat", "point"}:
+        matcher.settle("accuracy_m", matcher.candidates("accuracy_m")[:1])
     if not matcher.meanings.keys() & {"time", "start"}:
         raise matcher.missing("the time", "Name it with --column time=NAME.")
     if not matcher.meanings.keys() & {"location_id", "cell", "lat", "lon", "point"}:

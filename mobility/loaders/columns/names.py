@@ -31,6 +31,8 @@ _NAMES = {
     "mnc": "mnc | net",
     "lat": "lat latitude latitudee7 | late7 breite breitengrad latitud",
     "lon": "lon lng long longitude longitudee7 | lnge7 lange langengrad longitud",
+    "accuracy_m": "| accuracy accuracym acc haccuracy hacc horizontalaccuracy accuracymeters",
+    "device": "| device deviceid devicetag",
     "point": "| geom geometry point wkt center latlon latlng",
 }
 MEANINGS = tuple(_NAMES)

@@ -12,7 +12,17 @@ from mobility.loaders.formats.json_files import JsonTable
 from mobility.loaders.table import to_array
 
 Row = dict[str, Any]
-_COLUMNS = ("time", "end", "utc_offset", "end_utc_offset", "location_id", "lat", "lon")
+_COLUMNS = (
+    "time",
+    "end",
+    "utc_offset",
+    "end_utc_offset",
+    "location_id",
+    "lat",
+    "lon",
+    "accuracy_m",
+    "device",
+)
 
 
 class TimelineTable(JsonTable):
@@ -50,9 +60,10 @@ def _visit(entry: Row) -> Iterator[Row]:
 
 def _fixes(entry: Row) -> Iterator[Row]:
     if "latitudeE7" in entry:
-        yield {"time": _timestamp(entry, "timestamp"), **_position(entry)}
+        about = {"accuracy_m": entry.get("accuracy"), "device": entry.get("deviceTag")}
+        yield {"time": _timestamp(entry, "timestamp"), **about, **_position(entry)}
     elif fix := entry.get("position"):
-        yield {"time": fix.get("timestamp"), **_position(fix)}
+        yield {"time": fix.get("timestamp"), "accuracy_m": fix.get("accuracyMeters"), **_position(fix)}
     for point in entry.get("timelinePath", ()):
         time = point.get("time")
         if time is None:
