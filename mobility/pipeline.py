@@ -38,6 +38,9 @@ def etl(
     *,
     towers: Input | None = None,
     columns: Mapping[str, str] | None = None,
+    owner: str | None = None,
+    encoding: str | None = None,
+    utc: bool = False,
     scheduler: str | None = None,
     batch_rows: int | None = None,
     progress: Progress | None = None,
@@ -53,7 +56,7 @@ def etl(
     check_count("batch-rows", batch_rows)
     given = as_list(inputs)
     check_inputs_survive(Path(out), input_paths(given, towers))
-    opened = open_inputs(given, columns=columns, towers=towers)
+    opened = open_inputs(given, columns=columns, towers=towers, owner=owner, encoding=encoding, utc=utc)
 
     with drafting(Path(out)) as draft, start_runner(scheduler, draft.folder, progress) as runner:
         loaded = Loaded.join(runner.map("Reading", partial(scatter, folder=draft.scratch), opened.sources))
@@ -76,7 +79,9 @@ def etl(
             simulated=opened.simulated,
             arguments=[_name_of(each) for each in given],
             inputs=opened.files,
-            settings=asdict(settings) | {"columns": dict(columns or {}), "towers": _name_of(towers)},
+            settings=asdict(settings)
+            | {"columns": dict(columns or {}), "towers": _name_of(towers)}
+            | {"owner": owner, "encoding": encoding, "utc": utc},
             **total_counts(loaded, counts, renumbered),
         )
     return open_result(out)

@@ -58,6 +58,9 @@ def load(
     tz: str | None = None,
     towers: Input | None = None,
     columns: Mapping[str, str] | None = None,
+    owner: str | None = None,
+    encoding: str | None = None,
+    utc: bool = False,
 ) -> pd.DataFrame:
     """Read files, folders or DataFrames into one table, by person and local time.
 
@@ -68,7 +71,9 @@ def load(
     >>> rows = load("calls.csv", tz="Europe/Paris", columns={"user_id": "msisdn"})
     """
     check_zone(tz)
-    opened = open_inputs(as_list(inputs), columns=columns, towers=towers)
+    opened = open_inputs(
+        as_list(inputs), columns=columns, towers=towers, owner=owner, encoding=encoding, utc=utc
+    )
     read = Chunk.join([chunk for source in opened.sources for chunk in source.chunks()])
     if not len(read.rows):
         raise MobilityError(" ".join(["The input has no usable rows.", *read.remarks]))

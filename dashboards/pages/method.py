@@ -186,11 +186,14 @@ def _change(ids: set[int], role: str, stored: Person) -> str:
 def _command(manifest: dict[str, Any], settings: Settings) -> str:
     words = ["mobility", "etl", *manifest["arguments"], "--out", "new-result"]
     defaults = {field.name: field.default for field in fields(Settings)}
-    for name, value in (asdict(settings) | {"towers": manifest["settings"]["towers"]}).items():
+    reading = {name: manifest["settings"].get(name) for name in ("towers", "owner", "encoding")}
+    for name, value in (asdict(settings) | reading).items():
         if value != defaults.get(name):
             words += [f"--{name.replace('_', '-')}", value]
     for meaning, column in manifest["settings"]["columns"].items():
         words += ["--column", f"{meaning}={column or ''}"]
+    if manifest["settings"].get("utc"):
+        words.append("--utc")
     return " ".join(map(shell_word, words))
 
 

@@ -40,6 +40,23 @@ def etl(
             rich_help_panel=INPUT,
         ),
     ] = None,
+    owner: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WHO",
+            help="Whose each file is: file, folder, input, or a pattern such as 'PERSON_*.csv'.",
+            rich_help_panel=INPUT,
+        ),
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Of text files, such as gbk. By default, detected.", rich_help_panel=INPUT
+        ),
+    ] = None,
+    utc: Annotated[
+        bool, typer.Option("--utc", help="Times without a zone are in UTC, not local.", rich_help_panel=INPUT)
+    ] = False,
     top_n: Annotated[
         int | None,
         _method("N", "Locations to cluster per person. By default, enough to cover nearly all their time."),
@@ -84,6 +101,9 @@ def etl(
             tz=tz,
             towers=towers,
             columns=columns,
+            owner=owner,
+            encoding=encoding,
+            utc=utc,
             top_n=top_n,
             k=k,
             space=space,

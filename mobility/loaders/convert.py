@@ -82,7 +82,7 @@ def _read_times(columns: Columns, layout: Layout, meaning: str, offset_meaning: 
     dates = columns.get("end_date" if meaning == "end" and "end_date" in columns else "date")
     values = columns[meaning] if dates is None else join_date_and_clock(dates, columns[meaning])
     times = to_times(values, layout.style)
-    if layout.says(meaning, "utc", "gmt") or layout.says("date", "utc", "gmt"):
+    if layout.utc or layout.says(meaning, "utc", "gmt") or layout.says("date", "utc", "gmt"):
         times = times.zoneless_as_utc()
     return times.at_offset(to_offsets(columns[offset_meaning])) if offset_meaning in columns else times
 

@@ -1,6 +1,7 @@
 """Finding the files to read, and naming people after them."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -98,14 +99,29 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield path
 
 
-def name_people(files: Sequence[File]) -> dict[Path, str]:
+def name_people(files: Sequence[File], owner: str | None) -> dict[Path, str]:
     """Whom each file is about if no column says: its path within the input, less the extension."""
+    if owner is not None:
+        return {file.path: _stated_owner(file, owner) for file in files}
     by_path = {file.path: file for file in files}
     stems = Counter(_stem(file.within) for file in by_path.values())
     return {
         path: _owner(file.within) or (_stem(file.within) if stems[_stem(file.within)] == 1 else file.name)
         for path, file in by_path.items()
     }
+
+
+def _stated_owner(file: File, owner: str) -> str:
+    if owner == "file":
+        return _stem(file.within)
+    if owner == "folder":
+        return _printable(file.path.parent.name)
+    if owner == "input":
+        return _stem(Path(file.path.parts[-len(file.within.parts) - (not file.named)]))
+    pattern = re.escape(owner).replace(r"\*", ".*").replace("PERSON", "([^/]+?)")
+    if "PERSON" not in owner or not (found := re.search(f"/{pattern}$", file.path.as_posix())):
+        raise MobilityError(f"--owner {owner} does not say whose {file.name} is.")
+    return _printable(found[1])
 
 
 def _owner(within: Path) -> str | None:

@@ -54,22 +54,30 @@ def as_list(inputs: Input | Sequence[Input]) -> list[Input]:
 
 
 def open_inputs(
-    inputs: Sequence[Input], *, columns: Mapping[str, str | None] | None = None, towers: Input | None = None
+    inputs: Sequence[Input],
+    *,
+    columns: Mapping[str, str | None] | None = None,
+    towers: Input | None = None,
+    owner: str | None = None,
+    encoding: str | None = None,
+    utc: bool = False,
 ) -> Inputs:
     """Look at the files, folders or DataFrames, and settle their columns. No rows are converted yet.
 
     `columns` maps a meaning to the column that has it, or to None if none has. `towers` lists positions.
+    `owner` says whose each file is, `encoding` how text is stored, and `utc` that plain times are in UTC.
     """
     chosen = check_meanings(columns or {})
     files = find_files(inputs, skip=None if isinstance(towers, pd.DataFrame) else towers)
-    found = _open_files(files)
+    found = _open_files(files, encoding)
     _settle_columns(found, chosen)
+    found.layouts = {position: replace(layout, utc=utc) for position, layout in found.layouts.items()}
     antennas = [path for path in found.passed_over if path.name.lower() == "antennas.csv"]
     if towers is None and antennas and found.layouts:  # bandicoot keeps the positions beside the records
         towers = antennas[0]
         del found.passed_over[antennas[0]]
     remarks = _account_for_passed_over(files, found)
-    studies, traces = _name_people(found, chosen)
+    studies, traces = _name_people(found, chosen, owner)
     unnamed = sorted((trace for trace in traces if trace.may_be_several), key=lambda trace: trace.table.size)
     for largest in {tuple(trace.layout.columns): trace for trace in unnamed}.values():
         check_unused_columns(largest)
@@ -87,12 +95,16 @@ def open_inputs(
     return Inputs(sources, described, simulated=any(held.simulated for _, held, _ in read))
 
 
-def _open_files(files: Sequence[File]) -> _Found:
+def _open_files(files: Sequence[File], encoding: str | None) -> _Found:
     found = _Found()
     for file in files:
         try:
             with reading(file.name):
-                contents = open_file(file.path) if file.frame is None else [FrameTable(file.path, file.frame)]
+                contents = (
+                    open_file(file.path, encoding)
+                    if file.frame is None
+                    else [FrameTable(file.path, file.frame)]
+                )
         except NotATraceError as error:
             found.passed_over[file.path] = error
             continue
@@ -155,10 +167,12 @@ def _account_for_passed_over(files: Sequence[File], found: _Found) -> list[str]:
     return remarks
 
 
-def _name_people(found: _Found, chosen: Mapping[str, str]) -> tuple[list[Study], list[Trace]]:
+def _name_people(
+    found: _Found, chosen: Mapping[str, str], owner: str | None
+) -> tuple[list[Study], list[Trace]]:
     """An id in a column is one person in every file. A subject's index, or no id, needs the file's name."""
     files = found.used
-    names, sheets = name_people(files), Counter(file.path for file in files)
+    names, sheets = name_people(files, owner), Counter(file.path for file in files)
     studies = [
         replace(study, prefix=f"{names[file.path]}/" if len(files) > 1 else "")
         for file, study in found.studies

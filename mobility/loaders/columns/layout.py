@@ -23,6 +23,7 @@ _TIME_MEANINGS = ("time", "start", "end", "date", "end_date")
 class Layout:
     meanings: Meanings
     style: TimeStyle = field(default_factory=TimeStyle)
+    utc: bool = False  # times without a zone are in UTC
     dotted: bool = False  # location ids are `area.cell`
     shared_ids: frozenset[str] = frozenset()  # towers that more than one network has
 

@@ -22,7 +22,7 @@ def extension(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path).suffix.lower()
 
 
-def open_file(path: Path) -> Sequence[Table | Study]:
+def open_file(path: Path, encoding: str | None = None) -> Sequence[Table | Study]:
     """What the file holds: one table, one for each sheet, or a Reality Mining study."""
     kind = extension(path)
     with open_bytes(path) as stream:
@@ -51,14 +51,14 @@ def open_file(path: Path) -> Sequence[Table | Study]:
     if kind in _JSON or (kind not in EXTENSIONS and start.lstrip().startswith((b"{", b"["))):
         from mobility.loaders.formats.json_files import open_json
 
-        return [open_json(path)]
+        return [open_json(path, encoding)]
     if kind == ".gpx":
         from mobility.loaders.formats.gpx import GpxTable
 
         return [GpxTable(path)]
     from mobility.loaders.formats.delimited import DelimitedTable, GeoLifeTable
 
-    return [(GeoLifeTable if kind == ".plt" else DelimitedTable).sniff(path)]
+    return [(GeoLifeTable if kind == ".plt" else DelimitedTable).sniff(path, encoding)]
 
 
 def open_table(source: str | os.PathLike[str] | pd.DataFrame) -> Table:

@@ -38,8 +38,8 @@ class DelimitedTable(Table):
     unit = "line"
 
     @classmethod
-    def sniff(cls, path: Path) -> Self:
-        encoding = find_encoding(path)
+    def sniff(cls, path: Path, encoding: str | None) -> Self:
+        encoding = encoding or find_encoding(path)
         with open_text(path, encoding) as stream:
             lines = [stream.readline(MB)[:_LONGEST_VALUE] for _ in range(SEARCHED_ROWS)]
         lines, top = list(filter(None, lines)), "".join(lines)
@@ -146,7 +146,7 @@ class GeoLifeTable(DelimitedTable):
     meanings = MappingProxyType({"time": "time (UTC)", "date": "date", "lat": "lat", "lon": "lon"})
 
     @classmethod
-    def sniff(cls, path: Path) -> Self:
+    def sniff(cls, path: Path, encoding: str | None) -> Self:
         return cls(path, "utf-8", ",", ["lat", "lon", "zero", "feet", "days", "date", "time (UTC)"], 6, 7)
 
 

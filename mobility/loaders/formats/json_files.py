@@ -19,8 +19,8 @@ _TIMELINE = re.compile(
 _NAMING_LINES = 200  # the first lines, which give the column names
 
 
-def open_json(path: Path) -> Table:
-    encoding = find_encoding(path)
+def open_json(path: Path, encoding: str | None) -> Table:
+    encoding = encoding or find_encoding(path)
     with open_text(path, encoding) as stream:
         start = stream.read(MB // 4)
     if _TIMELINE.search(start):
