@@ -4,7 +4,7 @@ A cell id alone is no key, since it recurs in distant areas. So the evidence is 
 the new one takes over from the old one in time, on many of the same cells, with the same cells busy.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,11 @@ LIKENESS_OF_USE = 0.7
 SEPARATION_IN_TIME = 0.6  # 1 where two steady uses just touch, 0 where they coincide
 PROMPT_DAYS = 7
 SAME_TOWER_M = 10_000  # published tower positions are rough
+COMPARED_TOWERS = 8  # where more areas use a cell id, only the nearest in time and in position are compared
+MOST_SUCCESSORS = 3  # a tower that fits more cannot be told from its namesakes
+TOWERS_AT_ONCE = 20_000
 
+_JOINS = {"old_id": "str", "new_id": "str", "last_used": "datetime64[s]", "lat": float, "lon": float}
 _MERGE = {"area": "min", "cell": "min", "rows": "sum", "days": "sum", "squares": "sum"}
 _MERGE |= {"first": "min", "last": "max", "lat": "min", "lon": "min"}
 
@@ -57,49 +61,85 @@ def _use_in(rows: Rows, study_start: int) -> pd.DataFrame:
 
 
 def find_renumbered(uses: Sequence[pd.DataFrame], study_start: int) -> pd.DataFrame:
-    """A row for each old tower id: `old_id`, its latest id `new_id`, and the last day of the old one."""
+    """A row for each old tower id: `old_id`, its latest id `new_id`, and the last day of the old one.
+
+    `lat` and `lon` are the tower's position under any of its ids.
+    """
     if not any(map(len, uses)):
-        return _joins([], [], np.empty(0, np.int64))
-    towers = _merged(uses)
-    towers["mean"] = towers["days"] / towers["rows"]
-    towers["reach"] = np.sqrt(3 * (towers["squares"] / towers["rows"] - towers["mean"] ** 2).clip(lower=0))
+        return pd.DataFrame(columns=list(_JOINS)).astype(_JOINS)
+    towers = _merged(uses).sort_values("area", kind="stable", ignore_index=True)
+    ids = towers.pop("location_id").array
+    towers["mean"] = towers.pop("days") / towers["rows"]
+    variance = towers.pop("squares") / towers["rows"] - towers["mean"] ** 2
+    towers["reach"] = np.sqrt(3 * variance.clip(lower=0))
     towers["area_cells"] = towers.groupby("area")["cell"].transform("size")
-    pairs = _candidates(towers)
-    pairs = pairs[pairs["mean_old"] < pairs["mean_new"]].merge(
-        _renumbered_areas(pairs), on=["area_old", "area_new"]
-    )
 
-    # Each id points at its latest successor, and chains are followed to their end.
-    latest = pairs.sort_values("mean_new", kind="stable").drop_duplicates("location_id_old", keep="last")
-    successor = dict(zip(latest["location_id_old"], latest["location_id_new"], strict=True))
+    latest = np.arange(len(towers))
+    for pairs in _candidates(towers):
+        successors = _successors(pairs)
+        latest[successors["tower_old"]] = successors["tower_new"]
+    while (latest[latest] != latest).any():  # chains are followed to their end
+        latest = latest[latest]
 
-    def final(tower: str) -> str:
-        return final(successor[tower]) if tower in successor else tower
-
-    last_used = latest["last_old"].to_numpy(np.int64) * DAY + study_start
-    return _joins(list(successor), [final(tower) for tower in successor], last_used)
+    old = np.flatnonzero(latest != np.arange(len(towers)))
+    positions = towers[["lat", "lon"]].groupby(latest).transform("first").iloc[old]
+    last_used = (towers["last"].to_numpy(np.int64)[old] * DAY + study_start).astype("datetime64[s]")
+    joins = positions.assign(old_id=ids[old], new_id=ids[latest[old]], last_used=last_used)
+    return joins[list(_JOINS)].astype(_JOINS).sort_values("old_id", ignore_index=True)
 
 
 def latest_ids(ids: pa.Array, renumbered: pd.DataFrame) -> pa.Array:
-    old, new = (pa.array(renumbered[name], pa.string()) for name in ("old_id", "new_id"))
+    joins = pa.Table.from_pandas(renumbered, columns=["old_id", "new_id"], preserve_index=False)
+    old, new = (column.cast(pa.string()).combine_chunks() for column in joins.columns)
     return pc.coalesce(new.take(pc.index_in(ids, old)), ids)
 
 
-def _joins(old: list[str], new: list[str], last_used: np.ndarray) -> pd.DataFrame:
-    joins = pd.DataFrame({"old_id": old, "new_id": new}, dtype="str")
-    return joins.assign(last_used=last_used.astype("datetime64[s]")).sort_values("old_id", ignore_index=True)
+def _candidates(towers: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Pairs of ids with the same cell in two areas, unless their positions are known to be far apart.
 
-
-def _candidates(towers: pd.DataFrame) -> pd.DataFrame:
-    """Pairs of ids with the same cell in two areas, unless their positions are known to be far apart."""
+    They come a few whole old areas at a time, and each tower has few, so memory grows with the towers alone.
+    """
+    area, cell, lat, lon = (towers[name].to_numpy(float) for name in ("area", "cell", "lat", "lon"))
+    first, last = (towers.groupby("area")[day].transform("median").to_numpy() for day in ("first", "last"))
     # An area with most of its towers still in use on the last day cannot have given way to another.
-    ending = towers[towers.groupby("area")["last"].transform("median") < towers["last"].max()]
-    pairs = ending.merge(towers, on="cell", suffixes=("_old", "_new"))
-    far = (
-        distance_m(*(pairs[name].to_numpy(float) for name in ("lat_old", "lon_old", "lat_new", "lon_new")))
-        > SAME_TOWER_M
+    ending = np.flatnonzero(last < towers["last"].max())
+    windows = [_nearest_namesakes(cell, first, last)]
+    if not np.isnan(lat).all():
+        windows.append(_nearest_namesakes(cell, lat, lat))
+    for old in np.split(ending, np.searchsorted(area[ending], area[ending[TOWERS_AT_ONCE::TOWERS_AT_ONCE]])):
+        near = np.hstack([order[start[old, None] + np.arange(COMPARED_TOWERS)] for order, start in windows])
+        old, new = np.divmod(pd.unique((old[:, None] * len(towers) + near).ravel()), len(towers))
+        far = distance_m(lat[old], lon[old], lat[new], lon[new]) > SAME_TOWER_M
+        kept = (cell[old] == cell[new]) & (area[old] != area[new]) & ~far
+        sides = (
+            towers.iloc[rows[kept]].reset_index(names="tower").add_suffix(suffix)
+            for rows, suffix in ((old, "_old"), (new, "_new"))
+        )
+        yield pd.concat(sides, axis=1)
+
+
+def _nearest_namesakes(
+    cell: np.ndarray, value: np.ndarray, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The towers by cell and value, and where in that order each tower's window begins.
+
+    The window holds the towers of the same cell whose value is nearest to the wanted one.
+    """
+    keys = cell + 1j * np.nan_to_num(value)  # complex numbers sort by one part and then by the other
+    order = np.argsort(keys, kind="stable")
+    low, high = (np.searchsorted(cell[order], cell), np.searchsorted(cell[order], cell, "right"))
+    middle = np.searchsorted(keys[order], cell + 1j * np.nan_to_num(wanted))
+    start = np.maximum(low, np.minimum(middle - COMPARED_TOWERS // 2, high - COMPARED_TOWERS))
+    return np.pad(order, (0, COMPARED_TOWERS), "edge"), start
+
+
+def _successors(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The pair of each renumbered tower with its latest successor."""
+    pairs = pairs[pairs["mean_old"] < pairs["mean_new"]].merge(
+        _renumbered_areas(pairs), on=["area_old", "area_new"]
     )
-    return pairs[(pairs["area_old"] != pairs["area_new"]) & ~far]
+    pairs = pairs[pairs.groupby("tower_old")["tower_new"].transform("size") <= MOST_SUCCESSORS]
+    return pairs.sort_values(["mean_new", "tower_new"]).drop_duplicates("tower_old", keep="last")
 
 
 def _renumbered_areas(pairs: pd.DataFrame) -> pd.DataFrame:

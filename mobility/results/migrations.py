@@ -3,7 +3,9 @@
 from typing import Any
 
 # By the format version that brought them: the columns of each table, which are null in earlier results.
-ADDED_COLUMNS = {2: {"locations": {"outlier_reason": "str"}}}
+ADDED_COLUMNS = {
+    2: {"locations": {"outlier_reason": "str"}, "renumbered": {"lat": "float64", "lon": "float64"}}
+}
 # Likewise the settings, with the values that earlier runs had.
 ADDED_SETTINGS = {
     2: {"stop_radius_m": None, "min_stay_minutes": None, "max_gap_hours": None, "same_place_affinity": 0.4}
