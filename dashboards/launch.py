@@ -24,7 +24,6 @@ def dashboard(
     at once, and the dashboard runs until the `stop()` of what it returns.
     """
     server = Server(open_result(result), host=host, port=port, token=os.environ.get("MOBILITY_TOKEN") or None)
-    server.start()
     print(f"Dashboard: {server.url}", flush=True)
     if not server.is_local:
         print("Anyone with this link can see every home in the result, and the connection is not encrypted.")

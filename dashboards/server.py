@@ -25,7 +25,7 @@ LOCAL_NAMES = {"localhost", "127.0.0.1", "::1"}
 
 
 class Server:
-    """Listens from the moment it is made, and answers from another thread from `start` until `stop`."""
+    """Answers from another thread, from the moment it is made until `stop`."""
 
     def __init__(
         self, result: Result, *, host: str = "127.0.0.1", port: int | None = None, token: str | None = None
@@ -42,9 +42,9 @@ class Server:
         self._channels: dict = {}
         self._waitress = create_server(app.server, self._channels, sockets=[listener], ident="mobility")
         self._thread = Thread(target=self._waitress.run, daemon=True)
+        self._thread.start()
 
     def __enter__(self) -> Self:
-        self.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -53,10 +53,9 @@ class Server:
     def _repr_html_(self) -> str:
         return f'<a href="{escape(self.url)}" target="_blank">Open the dashboard</a>'
 
-    def start(self) -> None:
-        self._thread.start()
-
     def stop(self) -> None:
+        if not self._thread.is_alive():
+            return
         self._waitress.task_dispatcher.shutdown(timeout=1)
         self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
         self._thread.join(timeout=2)

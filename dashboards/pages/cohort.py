@@ -9,6 +9,7 @@ from dashboards.source import View
 from mobility.figures import cohort as figures
 from mobility.figures.cohort import Cohort
 from mobility.figures.k_curve import k_curve
+from mobility.figures.theme import Drawing
 
 AREA_ROWS = 8
 TOPS = {str(top): f"Top {top}" for top in range(6, 0, -1)}
@@ -17,7 +18,10 @@ TOPS = {str(top): f"Top {top}" for top in range(6, 0, -1)}
 def draw(view: View, address: Address) -> list[Component]:
     subtitle = "What people have in common, as computed: corrections do not change this page."
     cohort = view.keep(_load)
-    days = [
+    classic = html.Section(_classic(view, address), id="classic", className="card")
+    return [
+        ui.heading("Cohort", subtitle),
+        *_area_cards(view, address),
         ui.card(
             "Types of day",
             ui.graph("day-types", figures.day_types.as_dict(cohort)),
@@ -28,12 +32,6 @@ def draw(view: View, address: Address) -> list[Component]:
             ui.graph("components", figures.routine_components.as_dict(cohort)),
             about="The main ways in which a day differs from the usual one.",
         ),
-    ]
-    classic = html.Section(_classic(view, address), id="classic", className="card")
-    return [
-        ui.heading("Cohort", subtitle),
-        *_area_cards(view, address),
-        *days,
         *[classic] * bool(len(cohort.classic_towers)),
     ]
 
@@ -47,26 +45,18 @@ def _area_cards(view: View, address: Address) -> list[Component]:
     if cohort.areas.empty:
         why = "No two people use the same place, or the input's location ids are each person's own."
         return [ui.blank_card("No shared areas", why)]
+
+    def plot(name: str, drawing: Drawing) -> Component:
+        return ui.graph(name, drawing.as_dict(cohort))
+
     cards = {
-        "Shared areas": (
-            "Places of different people, joined.",
-            ui.graph("areas", figures.shared_areas.as_dict(cohort)),
-        ),
-        "From home to work": (
-            "People, by their main places.",
-            ui.graph("flows", figures.flows.as_dict(cohort)),
-        ),
+        "Shared areas": ("Places of different people, joined.", plot("areas", figures.shared_areas)),
+        "From home to work": ("People, by their main places.", plot("flows", figures.flows)),
         "Who is where": ("Follow a number to its people.", html.Div(_areas(view, address), id="area-rows")),
-        "Segments": (
-            "People who spend their time in like areas.",
-            ui.graph("segments", figures.segments.as_dict(cohort)),
-        ),
+        "Segments": ("People who spend their time in like areas.", plot("segments", figures.segments)),
     }
     if cohort.areas["lat"].notna().any():
-        cards["Where the areas lie"] = (
-            "Sized by people.",
-            ui.graph("area-map", figures.area_map.as_dict(cohort)),
-        )
+        cards["Where the areas lie"] = "Sized by people.", plot("area-map", figures.area_map)
     if cohort.attributes:
         cards["Make-up"] = "By the subjects' own answers.", html.Div(_makeup(view, address), id="makeup")
     spans = [6] * (len(cards) // 2 * 2) + [12]

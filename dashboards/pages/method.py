@@ -1,6 +1,6 @@
 """Each stage of one person's analysis, and what other settings would make of it."""
 
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from dash import dcc, html
@@ -19,7 +19,8 @@ from mobility.figures.k_curve import k_curve
 from mobility.figures.person import Person
 from mobility.settings import MAX_TOP_N, SPACES, Settings
 
-NUMBERS, CHOICES = ("top_n", "k"), ("space", "method")
+NUMBERS = ("top_n", "k")
+OPTIONS = {*NUMBERS, "space", "method"}  # the settings that can be tried here
 
 SPACE_WORDS = {
     "handover": "Each tower is described by the towers that the phone alternates it with, at the same hours.",
@@ -59,9 +60,7 @@ def draw(view: View, address: Address) -> list[Component]:
 
 
 def _changes(view: View, address: Address) -> dict[str, Any]:
-    asked = {name: address.number(name) for name in NUMBERS} | {
-        name: address.options.get(name) for name in CHOICES
-    }
+    asked = {name: address.number(name) if name in NUMBERS else address.options.get(name) for name in OPTIONS}
     stored = view.result.manifest["settings"]
     return {name: value for name, value in asked.items() if value not in (None, stored[name])}
 
@@ -104,19 +103,19 @@ def _stages(explanation: Explanation, person: Person) -> list[Component]:
             else "Too little was recorded."
         )
         return [ui.blank_card("Nothing was clustered", why)]
-    towers, noun = maps.MapPoints.of(person), wording.location_noun(person.user)
-    shade_of = {name: shade for ids, shade in zip(towers.ids, towers.shade, strict=True) for name in ids}
+    points, noun = maps.MapPoints.of(person), wording.location_noun(person.user)
+    shade_of = {name: shade for ids, shade in zip(points.ids, points.shade, strict=True) for name in ids}
     sample = explanation.sample.assign(shade=explanation.sample["location_id"].map(shade_of))
     sample["shade"] = sample["shade"].replace("transit", "other").mask(sample["cluster"] < 0, "outlier")
     left_out = person.locations[person.locations["rank"].isna()].groupby("location_number")["hours"].sum()
-    share, curve = sample["hours"].sum() / (towers.hours.sum() or 1), explanation.curve
+    share, curve = sample["hours"].sum() / (points.hours.sum() or 1), explanation.curve
     chosen = "as asked" if explanation.settings.k else "the best on this curve"
     outliers = sample["location_id"][sample["cluster"] < 0].tolist()
     return [
         ui.card(
             f"1. Keep the top {noun}s",
             ui.graph("sample", method.top_n(sample, left_out)),
-            about=f"{len(sample):,} of {len(towers.hours):,}, with {wording.percent(share)} of the time.",
+            about=f"{len(sample):,} of {len(points.hours):,}, with {wording.percent(share)} of the time.",
             span=6,
         ),
         ui.card(
@@ -157,8 +156,8 @@ def _outcome(name: str, title: str, person: Person, span: int, stored: Person | 
         rows.append(
             [ui.place_cell(person, place["place_id"]), sure, wording.duration(place["hours"]), detail]
         )
-    towers = maps.MapPoints.of(person)
-    drawn = [maps.MAPS[each](towers, narrow=span < 12) for each in maps.maps_for(towers)[:1]]
+    points = maps.MapPoints.of(person)
+    drawn = [maps.MAPS[each](points, narrow=span < 12) for each in maps.maps_for(points)[:1]]
     return ui.card(
         title,
         ui.table(["Place", "Confidence", "Time", "Made of"], rows, name="outcome") if rows else None,
@@ -185,7 +184,7 @@ def _change(ids: set[int], role: str, stored: Person) -> str:
 
 def _command(manifest: dict[str, Any], settings: Settings) -> str:
     words = ["mobility", "etl", *manifest["arguments"], "--out", "new-result"]
-    defaults = {field.name: field.default for field in fields(Settings)}
+    defaults = asdict(Settings())
     reading = {name: manifest["settings"].get(name) for name in ("towers", "owner", "encoding")}
     for name, value in (asdict(settings) | reading).items():
         if value != defaults.get(name):
@@ -197,5 +196,4 @@ def _command(manifest: dict[str, Any], settings: Settings) -> str:
     return " ".join(map(shell_word, words))
 
 
-SETTINGS = {*NUMBERS, *CHOICES}
-PAGE = Page("/method", "Method", draw, (Part("explanation", SETTINGS, _explanation), picker_part(SETTINGS)))
+PAGE = Page("/method", "Method", draw, (Part("explanation", OPTIONS, _explanation), picker_part(OPTIONS)))

@@ -35,7 +35,7 @@ COLUMNS = {
     "coverage": "Observed",
     "records": "Records",
 }
-ROLES = {"home": "Living", "work": "Working"}
+ROLE_VERBS = {"home": "Living", "work": "Working"}
 
 
 def draw(view: View, address: Address) -> list[Component]:
@@ -99,7 +99,7 @@ def _named(view: View) -> pd.DataFrame:
     """The people, with the area of their home and of their work, and what to call each."""
     people, labels = view.people, area_labels(view.result.table("areas"))
     areas = view.result.table("place_areas")
-    for role in ROLES:
+    for role in ROLE_VERBS:
         place = people[["user_id"]].assign(place_id=people[f"{role}_place"]).merge(areas, how="left")
         own = place["name"].str.replace(ROLE_PREFIX[role], "", regex=True).replace("", None)
         names = people[f"{role}_name"].fillna(own).fillna(place["area_id"].map(labels).astype("str"))
@@ -118,9 +118,9 @@ def _people(view: View, address: Address) -> list[Component]:
     people, groups = view.keep(_named), view.keep(_groups)
     matching, chips = np.ones(len(people), bool), []
     if text := address.options.get("search", "").strip():
-        named = [people[role].str.contains(text, case=False, regex=False) for role in ROLES]
+        named = [people[role].str.contains(text, case=False, regex=False) for role in ROLE_VERBS]
         matching = np.logical_or.reduce([view.search(text), *named])
-    for role, verb in ROLES.items():
+    for role, verb in ROLE_VERBS.items():
         if area := address.number(f"{role}_area"):
             matching &= people[f"{role}_area"].isin([area]).to_numpy(bool)
             name = area_labels(view.result.table("areas")).get(area, f"Area {area}")
@@ -150,7 +150,7 @@ def _sorter(address: Address, column: str, sort: str) -> Component:
 
 def _rows(person: dict[Any, Any]) -> Iterator[list[ui.Content] | html.Tr]:
     cells: list[ui.Content] = [dcc.Link(person["user_id"], href=person_link(person["user_id"]))]
-    for role in ROLES:
+    for role in ROLE_VERBS:
         name, sure = person[role], ui.confidence_meter(person[f"{role}_confidence"], role)
         if pd.isna(person[f"{role}_place"]):
             cells.append(html.Td("–", className="absent", colSpan=2))

@@ -99,8 +99,8 @@ def _dates(person: Person, address: Address) -> Component:
 
 
 def _map_card(view: View, address: Address, *, streets: bool = False) -> list[Component]:
-    towers = maps.MapPoints.of(_in_period(view, address))
-    if not (names := maps.maps_for(towers)):
+    points = maps.MapPoints.of(_in_period(view, address))
+    if not (names := maps.maps_for(points)):
         return [
             ui.card_head("Map"),
             ui.nothing("Nothing to draw", "No location was recorded in this period."),
@@ -113,7 +113,7 @@ def _map_card(view: View, address: Address, *, streets: bool = False) -> list[Co
         tools.append(html.Button(text, id={"streets": not streets}, className="button small"))
     if len(names) > 1:
         tools.append(ui.tabs(address, "map", {each: MAP_NAMES[each] for each in names}))
-    figure, caption = (maps.street_map if streets else maps.MAPS[name])(towers)
+    figure, caption = (maps.street_map if streets else maps.MAPS[name])(points)
     head = ui.card_head("Map", tools=html.Div(tools, className="tools"))
     # A plot whose tiles fail to load never updates again, so the streets get one of their own.
     return [head, ui.graph("streets" if streets else "map", figure), html.P(caption, className="caption")]
@@ -135,7 +135,7 @@ def _evidence(person: Person, place: dict[str, Any]) -> Component:
     # A polygon cut out of a box is drawn in a fraction of the time that another plot takes.
     steps = [
         f"{(hour + side) / 24:.1%} {1 - share:.0%}"
-        for hour, share in enumerate(routine.presence(person, place))
+        for hour, share in enumerate(routine.share_by_hour(person, place))
         for side in (0, 1)
     ]
     clock = html.Div(
@@ -226,7 +226,6 @@ def register(app: Dash, source: LiveResult) -> None:
 
     @app.server.get("/report")
     def report() -> Response:
-
         try:
             name, page = source.read(lambda view: person_report(view.result, request.args["user"]))
         except MobilityError as error:

@@ -106,7 +106,7 @@ def _renumbering(view: View) -> list[Component]:
     about = "The carrier changed the area id and kept the cell ids."
     if len(groups) > ROWS:
         about += f" These are the largest {ROWS} of {len(groups):,} changes."
-    table = ui.table(["Old area → latest", "MapPoints", "Old id last used (median)"], rows, name="areas")
+    table = ui.table(["Old area → latest", "Towers", "Old id last used (median)"], rows, name="areas")
     return [ui.card("Renumbered areas", table, about=about, span=6)]
 
 
@@ -151,7 +151,7 @@ def _inputs(inputs: list[dict], *, span: int) -> Component:
         [
             file["name"],
             file["format"],
-            "\n".join(f"{role} = {name}" for role, name in file["columns"].items()),
+            "\n".join(f"{meaning} = {name}" for meaning, name in file["columns"].items()),
         ]
         for file in inputs[:MOST_INPUTS]
     ]

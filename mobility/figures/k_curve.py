@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from mobility.figures.theme import COLOURS, Figure, axis, empty, figure, label
+from mobility.figures.theme import COLOURS, Figure, axis, empty, figure, label, vertical_line
 
 
 def k_curve(ks: Sequence[int], scores: Sequence[float], k: int, *, measure: str, reason: str = "") -> Figure:
@@ -23,8 +23,6 @@ def k_curve(ks: Sequence[int], scores: Sequence[float], k: int, *, measure: str,
         },
         "hovertemplate": "K = %{x}<br>%{y:,.4~r}<extra></extra>",
     }
-    at_choice = {"yref": "paper", "y0": 0, "y1": 1, "x0": k, "x1": k}
-    line = {"type": "line", "line": {"color": COLOURS["accent"], "width": 1, "dash": "dot"}, **at_choice}
     name = {"x": k, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
     heading = [label(text) for text in textwrap.wrap(reason, 70)]
     return figure(
@@ -34,7 +32,7 @@ def k_curve(ks: Sequence[int], scores: Sequence[float], k: int, *, measure: str,
         margin={"t": 32 + 26 * len(heading)},
         xaxis=axis("Number of clusters, K", dtick=1 if max(ks) <= 15 else None),
         yaxis=axis(label(measure)),
-        shapes=[line],
+        shapes=[vertical_line(k, COLOURS["accent"], width=1, dash="dot")],
         annotations=[{"text": f"K = {k}", "font": {"color": COLOURS["accent"]}, **name}],
         showlegend=False,
     )

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from mobility.figures.maps.layout import radii
+from mobility.figures.maps.arrangement import radii
 from mobility.figures.maps.marks import LEGEND
-from mobility.figures.theme import COLOURS, Figure, axis, figure, label
+from mobility.figures.theme import COLOURS, DOT_LEGEND, Figure, axis, figure, label, vertical_line
 
 HEIGHT = 300
 MOST_COMPONENTS = 20
@@ -31,14 +31,7 @@ def top_n(sample: pd.DataFrame, left_out: pd.Series) -> Figure:
         for shade, name in LEGEND.items()
         if len(rows := ranked[ranked["shade"] == shade])
     ]
-    cut = {
-        "type": "line",
-        "yref": "paper",
-        "x0": len(sample) + 0.5,
-        "x1": len(sample) + 0.5,
-        "y0": 0,
-        "y1": 1,
-    }
+    cut = vertical_line(len(sample) + 0.5, COLOURS["ink"], width=1, dash="dot")
     words = {
         "text": f" N = {len(sample)}",
         "textposition": "end",
@@ -51,7 +44,7 @@ def top_n(sample: pd.DataFrame, left_out: pd.Series) -> Figure:
         height=HEIGHT,
         xaxis=axis("Location, by rank", range=[0.3, len(sample) + max(len(rest), len(sample) / 8) + 0.7]),
         yaxis=axis("Hours (logarithmic)", type="log", minorloglabels="complete", nticks=6),
-        shapes=[cut | {"line": {"color": COLOURS["ink"], "width": 1, "dash": "dot"}, "label": words}],
+        shapes=[cut | {"label": words}],
         barmode="overlay",
         barcornerradius=1,
         showlegend=True,
@@ -99,6 +92,5 @@ def clusters(sample: pd.DataFrame) -> Figure:
         height=HEIGHT,
         xaxis=axis("First principal component (no unit)"),
         yaxis=axis("Second component (no unit)"),
-        showlegend=True,
-        legend={"itemsizing": "constant"},
+        **DOT_LEGEND,
     )

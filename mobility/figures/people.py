@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility.figures.theme import COLOURS, Figure, axis, empty, figure
+from mobility.figures.theme import CLOCK_TICKS, COLOURS, Figure, axis, empty, figure, people_axis
 from mobility.figures.wording import FAIR_CONFIDENCE, HIGH_CONFIDENCE
 
 HEIGHT = 220
@@ -29,7 +29,7 @@ def confidence(users: pd.DataFrame) -> Figure:
     x = axis(
         f"Confidence (fair: from {FAIR_CONFIDENCE:.0%}, high: from {HIGH_CONFIDENCE:.0%})", fixedrange=True
     )
-    return figure(bars, height=HEIGHT, xaxis=x, yaxis=_people_axis(len(users)), bargroupgap=0.08)
+    return figure(bars, height=HEIGHT, xaxis=x, yaxis=people_axis(len(users)), bargroupgap=0.08)
 
 
 def working_hours(users: pd.DataFrame) -> Figure:
@@ -37,8 +37,7 @@ def working_hours(users: pd.DataFrame) -> Figure:
         "Arrives": (users["work_arrival_hour"], "work"),
         "Leaves": (users["work_departure_hour"], "second work"),
     }
-    clock = list(range(0, 25, 6))
-    times = axis("Usual local time", tickvals=clock, ticktext=[f"{hour:02}:00" for hour in clock])
+    times = axis("Usual local time", **CLOCK_TICKS)
     return _histograms(series, np.arange(25), times, "Nobody has usual working hours.")
 
 
@@ -69,7 +68,7 @@ def _histograms(
         [_bars(name, middles, counts[name].tolist(), colour) for name, (_, colour) in series.items()],
         height=HEIGHT,
         xaxis=x | {"range": [edges[0].item(), edges[-1].item()], "fixedrange": True},
-        yaxis=_people_axis(most),
+        yaxis=people_axis(most),
         barmode="stack",
         bargap=0.15,
         barcornerradius=2,
@@ -79,7 +78,3 @@ def _histograms(
 def _bars(name: str, x: list[Any], people: list[int], colour: str) -> dict[str, Any]:
     style = {"marker": {"color": COLOURS[colour]}, "hovertemplate": "People: %{y:,}"}
     return {"type": "bar", "name": name, "x": x, "y": people} | style
-
-
-def _people_axis(most: int) -> dict[str, Any]:
-    return axis("People", fixedrange=True, rangemode="tozero", dtick=1 if most < 5 else None)

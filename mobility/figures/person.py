@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mobility.common.errors import MobilityError
-from mobility.results.result import Result
+from mobility.results.result import Result, open_result
 
 TABLES = ("places", "members", "stays", "moves", "locations")
 RECORD_COLUMNS = ["time", "location_id", "lat", "lon"]
@@ -35,8 +36,9 @@ class Person:
     records: pd.DataFrame
 
     @classmethod
-    def load(cls, result: Result, user: str) -> "Person":
+    def load(cls, result: Result | str | PathLike[str], user: str) -> "Person":
         """From `corrections.corrected(result)`, this gives the person as corrected."""
+        result = open_result(result)
         users = result.table("users", user)
         if users.empty:
             raise MobilityError(f"This result has no person {user!r}.")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mobility.common.clock import fold_time, place_by_hour
+from mobility.figures import theme
 from mobility.figures.person import Person
 from mobility.figures.theme import COLOURS, Drawing, Figure, axis, empty, figure
 
@@ -48,32 +49,13 @@ def calendar(person: Person) -> Figure:
         "xgap": int(len(days) <= MOST_DAYS_APART),
         "hovertemplate": "%{x|%a %-d %b %Y}<br><b>%{text}</b><extra></extra>",
     }
-    key = [
-        {
-            "x": [None],
-            "y": [None],
-            "mode": "markers",
-            "name": name,
-            "marker": {"symbol": "square", "size": 12, "color": COLOURS[state], "line": {"width": 0.5}},
-        }
-        for number, (state, name) in enumerate(STATES.items())
-        if (states == number).any()
-    ]
     moves = [
-        {
-            "type": "line",
-            "x0": date,
-            "x1": date,
-            "y0": 0,
-            "y1": 24,
-            "line": {"color": COLOURS["ink"], "width": 2},
-        }
+        theme.vertical_line(date, COLOURS["ink"], width=2)
         | {"name": "Move or new job", "showlegend": number == 0}
         for number, date in enumerate(person.moves["date"].astype("str"))
     ]
-    clock = list(range(0, 25, 6))
     return figure(
-        [grid, *key],
+        [grid, *theme.colour_key(STATES, states)],
         height=300,
         xaxis=axis(
             "Date" if len(days) <= MOST_DAYS else f"Date (the last {MOST_DAYS:,} days)",
@@ -82,17 +64,9 @@ def calendar(person: Person) -> Figure:
             range=[str(days[0]), str(days[-1] + DAY)],
             **(EVERY_DAY if len(days) <= 10 else {}),
         ),
-        yaxis=axis(
-            "Local time",
-            range=[24, 0],
-            tickvals=clock,
-            ticktext=[f"{hour:02}:00" for hour in clock],
-            showgrid=False,
-            fixedrange=True,
-        ),
+        yaxis=axis("Local time", range=[24, 0], showgrid=False, fixedrange=True, **theme.CLOCK_TICKS),
         shapes=moves,
-        showlegend=True,
-        legend={"itemclick": False, "itemdoubleclick": False},
+        **theme.FIXED_LEGEND,
     )
 
 
@@ -135,16 +109,13 @@ def weekly_rhythm(person: Person) -> Figure:
             showgrid=False,
         ),
         yaxis=axis("Share of observed time", tickformat=".0%", range=[0, 1], dtick=0.25, fixedrange=True),
-        shapes=[
-            {"type": "line", "x0": day, "x1": day, "y0": 0, "y1": 1, "line": {"color": "white", "width": 2}}
-            for day in midnights[1:].astype(str)
-        ],
+        shapes=[theme.vertical_line(day, "white", width=2) for day in midnights[1:].astype(str)],
         hovermode="x unified",
         showlegend=True,
     )
 
 
-def presence(person: Person, place: dict[str, Any]) -> np.ndarray:
+def share_by_hour(person: Person, place: dict[str, Any]) -> np.ndarray:
     """For each hour of the clock, this place's share of the time in stays, while it had its role."""
     stays = person.stays
     stays = stays[(stays["end"] >= place["role_from"]) & (stays["start"] <= place["role_until"])]

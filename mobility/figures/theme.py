@@ -1,8 +1,9 @@
 """One look for every figure."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import update_wrapper
+from inspect import signature
 from typing import Any, Generic, ParamSpec
 
 Figure = dict[str, Any]
@@ -36,6 +37,9 @@ CONFIG = {
     "modeBarButtonsToRemove": ["select2d", "lasso2d"],
     "toImageButtonOptions": {"scale": 3},
 }
+CLOCK_TICKS = {"tickvals": [0, 6, 12, 18, 24], "ticktext": ["00:00", "06:00", "12:00", "18:00", "24:00"]}
+DOT_LEGEND: dict[str, Any] = {"showlegend": True, "legend": {"itemsizing": "constant"}}
+FIXED_LEGEND: dict[str, Any] = {"showlegend": True, "legend": {"itemclick": False, "itemdoubleclick": False}}
 _AXIS = {
     "automargin": True,
     "gridcolor": COLOURS["grid"],
@@ -75,6 +79,7 @@ class Drawing(Generic[Arguments]):
     def __init__(self, as_dict: Callable[Arguments, Figure]) -> None:
         self.as_dict = as_dict
         update_wrapper(self, as_dict, assigned=("__module__", "__name__", "__doc__"))
+        self.__signature__ = signature(as_dict).replace(return_annotation="plotly.graph_objects.Figure")
 
     def __call__(self, *arguments: Arguments.args, **options: Arguments.kwargs) -> Any:
         from plotly import graph_objects
@@ -106,6 +111,31 @@ def label(text: object) -> str:
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title}, **options}
+
+
+def people_axis(most: int) -> dict[str, Any]:
+    return axis("People", tickformat=",d", fixedrange=True, **({"dtick": 1} if most < 10 else {}))
+
+
+def vertical_line(x: object, colour: str, **style: Any) -> dict[str, Any]:
+    line = {"color": colour, **style}
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}
+
+
+def colour_key(names: Mapping[str, str], shown: Container[int]) -> list[dict[str, Any]]:
+    """A legend for a heat map, whose values in `shown` count through `names`, from colour to title."""
+    square = {"symbol": "square", "size": 12, "line": {"width": 0.5}}
+    return [
+        {
+            "x": [None],
+            "y": [None],
+            "mode": "markers",
+            "name": name,
+            "marker": square | {"color": COLOURS[key]},
+        }
+        for number, (key, name) in enumerate(names.items())
+        if number in shown
+    ]
 
 
 def translucent(colour: str, opacity: float) -> str:

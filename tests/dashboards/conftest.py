@@ -69,7 +69,7 @@ def visit(browser):
         route.abort()
 
     def open_page(result, path=""):
-        server = Server(result, port=0).__enter__()
+        server = Server(result, port=0)
         servers.append(server)
         context.route(lambda url: not url.startswith((server.url, "blob:", "data:")), stop)
         page.goto(server.url + path)

@@ -18,7 +18,7 @@ FIGURES = [
 def cohort():
     result = mobility.analyse(mobility.simulate(people=24, days=21, coordinates=True).records)
     makeup = {"area_id": 1, "role": "work", "attribute": "my_affil", "value": list("abcdefghij"), "people": 2}
-    return replace(figures.Cohort.load(result), area_makeup=pd.DataFrame(makeup))
+    return replace(figures.Cohort.load(result.folder), area_makeup=pd.DataFrame(makeup))
 
 
 @pytest.mark.parametrize("draw", FIGURES)

@@ -7,7 +7,7 @@ import pytest
 import mobility
 from mobility.figures import routine, wording
 from mobility.figures.maps import MapPoints, maps_of
-from mobility.figures.maps.layout import HEIGHT, lay_out
+from mobility.figures.maps.arrangement import HEIGHT, arrange
 from mobility.figures.person import Person
 from mobility.figures.theme import label
 
@@ -63,8 +63,8 @@ def test_the_rhythm_starts_on_monday_and_leaves_unobserved_hours_empty(clerk):
     assert (bands["Home"][7], bands["Home"][8], bands["Home"][5 * 24 + 8]) == (1, 0, 1)
 
 
-def test_presence_is_a_share_of_observed_time(clerk):
-    assert routine.presence(clerk, clerk.labelled[1])[[3, 12]] == pytest.approx([0, 20 / 27], abs=0.03)
+def test_the_share_by_hour_is_a_share_of_observed_time(clerk):
+    assert routine.share_by_hour(clerk, clerk.labelled[1])[[3, 12]] == pytest.approx([0, 20 / 27], abs=0.03)
 
 
 def test_a_period_cuts_stays_and_counts_places_again(clerk):
@@ -105,7 +105,7 @@ def test_towers_that_hand_over_lie_together_and_inside_their_place():
     group = np.array([0, 1, 0, 0, 1, 2, 3])
     handovers = np.zeros((7, 7))
     handovers[0, 5] = handovers[1, 6] = 50
-    layout = lay_out(
+    layout = arrange(
         np.array([90.0, 60, 30, 9, 9, 2, 2]), group, handovers + handovers.T, np.array([0, 1]), 740
     )
     home, work, near_home, near_work = layout.group_position

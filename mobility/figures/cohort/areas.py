@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from mobility.common.geometry import project
+from mobility.figures import theme
 from mobility.figures.cohort.data import ATTRIBUTES, Cohort
-from mobility.figures.cohort.parts import ROLES, bars, dots, heading, ranking, short
+from mobility.figures.cohort.parts import bars, dots, heading, ranking, short
+from mobility.figures.person import ROLE_NAMES
 from mobility.figures.theme import COLOURS, SERIES, Drawing, Figure, axis, empty, figure, label, translucent
 from mobility.figures.wording import count
 
@@ -68,8 +70,7 @@ def area_map(cohort: Cohort) -> Figure:
         height=420,
         xaxis=axis(f"Kilometres east of the largest area{far}", range=x),
         yaxis=axis("Kilometres north", range=y, scaleanchor="x"),
-        showlegend=True,
-        legend={"itemsizing": "constant"},
+        **theme.DOT_LEGEND,
     )
 
 
@@ -111,7 +112,7 @@ def flows(cohort: Cohort) -> Figure:
             "hovertemplate": "%{source.label} to %{target.label}<br>People: %{value}<extra></extra>",
         },
     }
-    headings = [heading(ROLES[role], x, COLOURS[role]) for x, role in enumerate(("home", "work"))]
+    headings = [heading(ROLE_NAMES[role], x, COLOURS[role]) for x, role in enumerate(("home", "work"))]
     if others := trips["people"][pooled].sum():
         note = f"Not drawn: {count(others, 'person', 'people')} with neither end in these areas."
         headings.append(heading(note, 0, COLOURS["muted"]) | {"y": 0, "yanchor": "top", "yshift": -6})
@@ -134,7 +135,7 @@ def makeup(cohort: Cohort, attribute: str = "my_affil") -> Figure:
         traces.append(bars(counts.iloc[:, len(SERIES) :].sum(axis=1), "All others", COLOURS["transit"]))
     groups = counts.index.to_frame()
     names = [
-        f"{ROLES[role]} · {name}"
+        f"{ROLE_NAMES[role]} · {name}"
         for name, role in zip(cohort.called(groups["area_id"]), groups["role"], strict=True)
     ]
     return ranking(traces, names, counts.sum(axis=1).max(), barmode="stack", barcornerradius=0)

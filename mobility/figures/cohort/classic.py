@@ -2,7 +2,7 @@
 
 from mobility.figures.cohort.data import Cohort
 from mobility.figures.cohort.parts import dots
-from mobility.figures.theme import COLOURS, SERIES, Drawing, Figure, axis, empty, figure
+from mobility.figures.theme import COLOURS, DOT_LEGEND, SERIES, Drawing, Figure, axis, empty, figure
 
 
 @Drawing
@@ -32,6 +32,5 @@ def classic_plot(cohort: Cohort, top: int = 6) -> Figure:
         height=420,
         xaxis=axis("Area id (a name, not a position)", tickformat="d"),
         yaxis=axis("Cell id", tickformat="d"),
-        showlegend=True,
-        legend={"itemsizing": "constant"},
+        **DOT_LEGEND,
     )

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from os import PathLike
 
 import pandas as pd
 
 from mobility.cohort.naming import area_labels
-from mobility.results.result import Result
+from mobility.results.result import Result, open_result
 
 ATTRIBUTES = {"my_affil": "Affiliation", "my_group": "Group", "my_office": "Office"}
 
@@ -26,7 +27,8 @@ class Cohort:
     cohort_k: pd.DataFrame
 
     @classmethod
-    def load(cls, result: Result) -> "Cohort":
+    def load(cls, result: Result | str | PathLike[str]) -> "Cohort":
+        result = open_result(result)
         return cls(**{field.name: result.table(field.name) for field in fields(cls)})
 
     @cached_property

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mobility.figures import theme
 from mobility.figures.cohort.data import Cohort
-from mobility.figures.cohort.parts import ROLES, heading, people_axis, rows_axis, short
+from mobility.figures.cohort.parts import heading, rows_axis, short
+from mobility.figures.person import ROLE_NAMES
 from mobility.figures.theme import COLOURS, Drawing, Figure, axis, empty, figure
 
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -20,7 +22,7 @@ def day_types(cohort: Cohort) -> Figure:
     if types.empty:
         return empty(NO_DAYS)
     roles = np.array([["HWO.".index(letter) for letter in day] for day in types["roles"]])
-    states = ROLES | {"unobserved": "Seldom observed"}
+    states = ROLE_NAMES | {"unobserved": "Seldom observed"}
     grid = {"type": "heatmap", "showscale": False, "xgap": 1, "ygap": 8}
     hours = grid | {
         "x0": 0.5,
@@ -42,24 +44,17 @@ def day_types(cohort: Cohort) -> Figure:
         "textfont": {"size": 11},
         "hovertemplate": "%{x}: %{z}% of days<extra></extra>",
     }
-    key = [
-        {"x": [None], "y": [None], "mode": "markers", "name": name}
-        | {"marker": {"symbol": "square", "size": 12, "color": COLOURS[role], "line": {"width": 0.5}}}
-        for number, (role, name) in enumerate(states.items())
-        if (roles == number).any()
-    ]
     shares = types["days"] / max(types["days"].sum(), 1)
     names = [
         f"{short(name)}<br>{share:.0%} of days" for name, share in zip(types["label"], shares, strict=True)
     ]
     return figure(
-        [hours, week, *key],
+        [hours, week, *theme.colour_key(states, roles)],
         height=100 + 48 * len(types),
         xaxis=_clock(domain=[0, 0.62]),
         xaxis2=axis("Share of that day (%)", domain=[0.66, 1], showgrid=False, fixedrange=True),
         yaxis=rows_axis(names),
-        showlegend=True,
-        legend={"itemclick": False, "itemdoubleclick": False},
+        **theme.FIXED_LEGEND,
     )
 
 
@@ -88,7 +83,7 @@ def routine_components(cohort: Cohort) -> Figure:
                 "line": {"color": COLOURS[role], "width": 2.5},
                 "hovertemplate": "%{y:+.2f}",
             }
-            for role, name in ROLES.items()
+            for role, name in ROLE_NAMES.items()
         ]
     return figure(
         lines,
@@ -127,7 +122,7 @@ def coverage(days: pd.DataFrame) -> Figure:
         bands,
         height=260,
         xaxis=axis("Date", type="date", showgrid=False, hoverformat="%a %-d %b %Y"),
-        yaxis=people_axis(days["people"].max()),
+        yaxis=theme.people_axis(days["people"].max()),
         hovermode="x unified",
     )
 

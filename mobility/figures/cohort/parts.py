@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility.figures.theme import Figure, axis, figure, label
+from mobility.figures.theme import Figure, figure, label, people_axis
+from mobility.figures.wording import shorten
 
-ROLES = {"home": "Home", "work": "Work", "other": "Elsewhere"}
 LONGEST_LABEL = 40
 
 
@@ -49,14 +49,10 @@ def rows_axis(names: list[str]) -> dict[str, Any]:
     }
 
 
-def people_axis(most: int) -> dict[str, Any]:
-    return axis("People", tickformat=",d", fixedrange=True, **({"dtick": 1} if most < 10 else {}))
-
-
 def heading(text: str, x: float, colour: str) -> dict[str, Any]:
     position = {"xref": "paper", "yref": "paper", "x": x, "y": 1, "yanchor": "bottom", "showarrow": False}
     return position | {"xanchor": "right" if x == 1 else "left", "text": text, "font": {"color": colour}}
 
 
 def short(text: str) -> str:
-    return label(text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…")
+    return label(shorten(text, LONGEST_LABEL))

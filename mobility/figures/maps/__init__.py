@@ -17,8 +17,8 @@ MOSTLY_LOCATED = 0.8
 
 def maps_of(person: Person) -> dict[str, Map]:
     """The maps that the data supports, the more telling one first. Neither fetches anything."""
-    towers = MapPoints.of(person)
-    return {name: MAPS[name](towers) for name in maps_for(towers)}
+    points = MapPoints.of(person)
+    return {name: MAPS[name](points) for name in maps_for(points)}
 
 
 @Drawing
@@ -27,7 +27,7 @@ def person_map(person: Person) -> Figure:
     return next((each.figure for each in maps_of(person).values()), empty("No location was recorded."))
 
 
-def maps_for(towers: MapPoints) -> list[str]:
-    located = ~np.isnan(towers.lat)
+def maps_for(points: MapPoints) -> list[str]:
+    located = ~np.isnan(points.lat)
     names = ["geographic"] * bool(located.any()) + ["network"] * (not located.all())
-    return names if towers.hours[located].sum() > MOSTLY_LOCATED * towers.hours.sum() else names[::-1]
+    return names if points.hours[located].sum() > MOSTLY_LOCATED * points.hours.sum() else names[::-1]

@@ -9,7 +9,7 @@ from mobility.figures import wording
 from mobility.figures.maps.points import MapPoints
 from mobility.figures.person import Person
 from mobility.figures.routine import STATES
-from mobility.figures.theme import COLOURS, Figure, figure, label
+from mobility.figures.theme import COLOURS, DOT_LEGEND, Figure, figure, label
 
 HEIGHT, WIDTH, NARROW = 460, 740, 560  # a map is laid out for these, in pixels, and then scaled to fit
 MOST_TITLES, LONGEST_TITLE = 7, 28
@@ -25,17 +25,15 @@ class Map(NamedTuple):
 
 
 def framed(traces: list[Mark], caption: str, **layout: Any) -> Map:
-    return Map(
-        figure(traces, height=HEIGHT, showlegend=True, legend={"itemsizing": "constant"}, **layout), caption
-    )
+    return Map(figure(traces, height=HEIGHT, **DOT_LEGEND, **layout), caption)
 
 
 def markers(
-    towers: MapPoints, shown: np.ndarray, radius: np.ndarray, **coordinates: np.ndarray
+    points: MapPoints, shown: np.ndarray, radius: np.ndarray, **coordinates: np.ndarray
 ) -> list[Mark]:
     traces = []
     for rank, (shade, name) in enumerate(LEGEND.items()):
-        if (chosen := towers.shade[shown] == shade).any():
+        if (chosen := points.shade[shown] == shade).any():
             marker = {
                 "color": COLOURS[shade],
                 "size": (2 * radius[chosen]).round(1).tolist(),
@@ -49,7 +47,7 @@ def markers(
             traces.append(
                 {key: values[chosen].round(5).tolist() for key, values in coordinates.items()}
                 | {"mode": "markers", "name": name, "marker": marker, "legendrank": rank, "hoverinfo": "text"}
-                | {"hovertext": [towers.hover(index) for index in shown[chosen]]}
+                | {"hovertext": [points.hover(index) for index in shown[chosen]]}
             )
     return traces[::-1]  # so that home and work lie on top
 
@@ -75,8 +73,7 @@ def titles(person: Person, spots: Mapping[int, tuple[complex, float]], pixel: fl
     taken = [(spots[place][0], spots[place][1] * (0.8 + 0.8j)) for place in labelled]
     notes = []
     for place in labelled + others[: max(MOST_TITLES - len(labelled), 0)]:
-        (centre, radius), title = spots[place], person.titles[place]
-        title = title if len(title) <= LONGEST_TITLE else title[: LONGEST_TITLE - 1] + "…"
+        (centre, radius), title = spots[place], wording.shorten(person.titles[place], LONGEST_TITLE)
         half = complex(len(title) * LETTER_WIDTH, TITLE_HEIGHT) * pixel / 2
         sides = [centre + side * (radius + half.imag + pixel) for side in (1j, -1j)]
         free = [
@@ -100,12 +97,12 @@ def text(words: str, at: complex, colour: str, *, size: int = 12) -> Mark:
     return {"text": words, "x": at.real, "y": at.imag, "showarrow": False, "font": font}
 
 
-def not_drawn(towers: MapPoints, left_out: np.ndarray, why: str) -> str:
-    """A sentence on the towers that the mask `left_out` marks, if it marks any."""
+def not_drawn(points: MapPoints, left_out: np.ndarray, why: str) -> str:
+    """A sentence on the locations that the mask `left_out` marks, if it marks any."""
     if not left_out.any():
         return ""
-    share = wording.percent(towers.hours[left_out].sum() / (towers.hours.sum() or 1))
-    return f" Not drawn: {wording.count(left_out.sum(), towers.noun)} {why}, with {share} of the time."
+    share = wording.percent(points.hours[left_out].sum() / (points.hours.sum() or 1))
+    return f" Not drawn: {wording.count(left_out.sum(), points.noun)} {why}, with {share} of the time."
 
 
 def _overlap(apart: complex, reach: complex) -> bool:

@@ -6,38 +6,40 @@ import numpy as np
 
 from mobility.figures import wording
 from mobility.figures.maps import marks
-from mobility.figures.maps.layout import HEIGHT, Arrangement, lay_out
+from mobility.figures.maps.arrangement import HEIGHT, Arrangement, arrange
 from mobility.figures.maps.points import NOWHERE, MapPoints
 from mobility.figures.theme import COLOURS, translucent
 
-MOST_TOWERS = 80
+MOST_LOCATIONS = 80
 LINK_STYLES = ((6, 2.2, 0.45), (24, 1.2, 0.35), (55, 0.7, 0.28))  # up to this rank: width, opacity
 
 
-def network_map(towers: MapPoints, *, narrow: bool = False) -> marks.Map:
-    person, (trips, commute) = towers.person, towers.commute()
-    places, leading = np.unique(towers.place, return_index=True)
+def network_map(points: MapPoints, *, narrow: bool = False) -> marks.Map:
+    person, (trips, commute) = points.person, points.commute()
+    places, leading = np.unique(points.place, return_index=True)
     ends = [place for place in person.main_places if place in places]
-    wanted = np.arange(len(towers.hours)) < MOST_TOWERS
+    wanted = np.arange(len(points.hours)) < MOST_LOCATIONS
     wanted[commute] = wanted[leading[np.isin(places, [each["place_id"] for each in person.labelled])]] = True
     shown = np.flatnonzero(wanted)
 
     # A tower on the commute, or in no place, is a group by itself, with a negative key.
-    alone = (towers.place[shown] == NOWHERE) | np.isin(shown, commute)
-    keys, group = np.unique(np.where(alone, -1 - shown, towers.place[shown]), return_inverse=True)
+    alone = (points.place[shown] == NOWHERE) | np.isin(shown, commute)
+    keys, group = np.unique(np.where(alone, -1 - shown, points.place[shown]), return_inverse=True)
     route = np.searchsorted(keys, [ends[0], *(-1 - commute), ends[1]] if len(ends) == 2 else ends)
     width = marks.NARROW if narrow else marks.WIDTH
-    layout = lay_out(towers.hours[shown], group, towers.handovers(shown), route, width)
-    centre, radius = layout.group_position, layout.group_radius
+    arranged = arrange(points.hours[shown], group, points.handovers(shown), route, width)
+    centre, radius = arranged.group_position, arranged.group_radius
 
-    traces = list(_links(layout))
+    traces = list(_links(arranged))
     if trips and len(ends) == 2:
         path = centre[route]
         if not len(commute):  # bend it around what lies between
             path = np.insert(path, 1, path.mean() + 0.2j * HEIGHT)
         path[[0, -1]] += radius[route[[0, -1]]] * np.sign(path[[1, -2]] - path[[0, -1]])
         traces.append(marks.commute_line(path, f"Commute ({wording.count(trips, 'trip')})"))
-    traces += marks.markers(towers, shown, layout.radius, x=layout.position.real, y=layout.position.imag)
+    traces += marks.markers(
+        points, shown, arranged.radius, x=arranged.position.real, y=arranged.position.imag
+    )
     spots = {
         place: (centre[number], radius[number]) for number, place in enumerate(keys.tolist()) if place > 0
     }
@@ -49,8 +51,8 @@ def network_map(towers: MapPoints, *, narrow: bool = False) -> marks.Map:
     ]
     return marks.framed(
         traces,
-        f"Not geographic: {towers.noun}s that follow one another are drawn together, sized by time and "
-        f"grouped by place.{marks.not_drawn(towers, ~wanted, 'in rare use')}",
+        f"Not geographic: {points.noun}s that follow one another are drawn together, sized by time and "
+        f"grouped by place.{marks.not_drawn(points, ~wanted, 'in rare use')}",
         xaxis={"visible": False, "range": [-width / 2, width / 2]},
         yaxis={"visible": False, "range": [-HEIGHT / 2, HEIGHT / 2], "scaleanchor": "x"},
         shapes=discs,
@@ -58,13 +60,13 @@ def network_map(towers: MapPoints, *, narrow: bool = False) -> marks.Map:
     )
 
 
-def _links(layout: Arrangement) -> Iterator[marks.Mark]:
+def _links(arranged: Arrangement) -> Iterator[marks.Mark]:
     """A line between the groups with the most handovers."""
-    pairs = np.argwhere(np.triu(layout.group_handovers, 1))
-    pairs = pairs[np.argsort(-layout.group_handovers[*pairs.T], kind="stable")]
+    pairs = np.argwhere(np.triu(arranged.group_handovers, 1))
+    pairs = pairs[np.argsort(-arranged.group_handovers[*pairs.T], kind="stable")]
     first = 0
     for last, width, opacity in LINK_STYLES:
-        ends = layout.group_position[pairs[first:last]].round(1).tolist()
+        ends = arranged.group_position[pairs[first:last]].round(1).tolist()
         first = last
         yield {
             "x": [value for one, other in ends for value in (one.real, other.real, None)],

@@ -11,12 +11,12 @@ from mobility.figures.theme import label
 
 NOWHERE = 0  # place ids count from 1
 LONGEST_HANDOVER, LONGEST_COMMUTE = np.timedelta64(1, "h"), np.timedelta64(3, "h")
-MOST_COMMUTE_TOWERS, LEAST_SHARE_OF_TRIPS = 8, 0.15
+MOST_COMMUTE_POINTS, LEAST_SHARE_OF_TRIPS = 8, 0.15
 
 
 @dataclass(frozen=True)
 class MapPoints:
-    """Longest time first. A renumbered tower is one tower, and a GPS grid square counts as a tower."""
+    """Longest time first. A point is a location: a tower under all of its ids, or a GPS grid square."""
 
     ids: list[list[str]]
     hours: np.ndarray
@@ -25,7 +25,7 @@ class MapPoints:
     lat: np.ndarray
     lon: np.ndarray
     time: np.ndarray  # of each record
-    seen_at: np.ndarray  # the tower of each record, or -1
+    seen_at: np.ndarray  # the point of each record, or -1
     person: Person
 
     @classmethod
@@ -34,10 +34,10 @@ class MapPoints:
         _, number = np.unique(locations["location_number"].to_numpy(), return_inverse=True)
         hours = np.bincount(number, locations["hours"].to_numpy())
         order = np.argsort(-hours, kind="stable")
-        tower = np.argsort(order)[number]
-        row = np.unique(tower, return_index=True)[1]
+        point = np.argsort(order)[number]
+        row = np.unique(point, return_index=True)[1]
         ids: list[list[str]] = [[] for _ in order]
-        for index, name in zip(tower.tolist(), locations["location_id"].tolist(), strict=True):
+        for index, name in zip(point.tolist(), locations["location_id"].tolist(), strict=True):
             ids[index].append(name)
 
         place = locations["main_place"].to_numpy("int64", na_value=NOWHERE)[row]
@@ -47,7 +47,7 @@ class MapPoints:
         lat, lon = (locations[name].to_numpy(float)[row] for name in ("lat", "lon"))
         code, distinct = person.records["location_id"].factorize()
         rows = np.append(pd.Index(locations["location_id"]).get_indexer(distinct), -1)[code]
-        seen_at = np.append(tower, -1)[rows]
+        seen_at = np.append(point, -1)[rows]
         return cls(
             ids, hours[order], place, shade, lat, lon, person.records["time"].to_numpy(), seen_at, person
         )
@@ -65,7 +65,7 @@ class MapPoints:
         )
 
     def handovers(self, among: np.ndarray) -> np.ndarray:
-        """How often each two of these towers follow one another, ignoring any others in between."""
+        """How often each two of these points follow one another, ignoring any others in between."""
         position = np.full(len(self.hours) + 1, -1)
         position[among] = np.arange(len(among))
         shown = position[self.seen_at] >= 0
@@ -78,7 +78,7 @@ class MapPoints:
         return counts + counts.T
 
     def commute(self) -> tuple[int, np.ndarray]:
-        """The number of direct trips between the main home and work place, and the towers on the way."""
+        """The number of direct trips between the main home and work place, and the points on the way."""
         home, work = self.person.main_place("home"), self.person.main_place("work")
         stays = self.person.stays[self.person.stays["place_id"].isin([home, work])]
         place, leave, arrive = (
@@ -94,12 +94,12 @@ class MapPoints:
         trip = np.searchsorted(leave, self.time, "right") - 1
         between = np.append(np.isin(self.shade, ["other", "transit", "outlier"]), False)[self.seen_at]
         on_way = (trip >= 0) & (self.time < arrive[trip]) & between
-        trip, tower = trip[on_way], self.seen_at[on_way]
+        trip, point = trip[on_way], self.seen_at[on_way]
         along = (self.time[on_way] - leave[trip]) / (arrive - leave)[trip]
-        along = np.bincount(tower, np.where(outward[trip], along, 1 - along)) / np.maximum(
-            np.bincount(tower), 1
+        along = np.bincount(point, np.where(outward[trip], along, 1 - along)) / np.maximum(
+            np.bincount(point), 1
         )
-        trips = np.bincount(np.unique(tower * len(leave) + trip) // len(leave))
-        usual = np.argsort(-trips, kind="stable")[:MOST_COMMUTE_TOWERS]
+        trips = np.bincount(np.unique(point * len(leave) + trip) // len(leave))
+        usual = np.argsort(-trips, kind="stable")[:MOST_COMMUTE_POINTS]
         usual = usual[trips[usual] >= max(LEAST_SHARE_OF_TRIPS * len(leave), 2)]
         return len(leave), usual[np.argsort(along[usual], kind="stable")]

@@ -26,7 +26,7 @@ def radii(hours: np.ndarray) -> np.ndarray:
     return np.maximum(LARGEST_RADIUS * np.sqrt(hours / max(hours.max(), 1e-9)), SMALLEST_RADIUS)
 
 
-def lay_out(
+def arrange(
     hours: np.ndarray, group: np.ndarray, handovers: np.ndarray, route: np.ndarray, width: float
 ) -> Arrangement:
     """Pack each group of towers into a disc, and place the discs by the handovers between them.
@@ -72,9 +72,11 @@ def _place_groups(handovers: np.ndarray, radius: np.ndarray, route: np.ndarray, 
     titles = (
         (pinned + 1j * (radius[route] + 10))[[0, -1] if len(route) else [], None] + np.arange(-50, 51, 25)
     ).ravel()
-    room = np.append(radius + np.maximum(radius - 12, 0) / 2 + 4, np.full(len(titles), 14))
+    clearance = np.append(radius + np.maximum(radius - 12, 0) / 2 + 4, np.full(len(titles), 14))
     for _ in range(STEPS):
-        position = inside(position + _push_apart(np.append(position, titles), room, True)[: len(position)])
+        position = inside(
+            position + _push_apart(np.append(position, titles), clearance, True)[: len(position)]
+        )
     return position
 
 
