@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-# Imported on first use, so that `mobility --help` can read `options` without waiting for Numba.
+# Imported on first use, since `etl` must not wait for scikit-learn, nor `mobility --help` for Numba.
 _MODULE_OF = {
     "Clusterer": "estimator",
     "KChoice": "criteria",

@@ -11,6 +11,7 @@ from mobility.clustering.points import Points
 from mobility.clustering.solver import Solver
 
 SWEEP_POINTS = 1500
+ELBOW_BEFORE, ELBOW_AFTER = 1.3, 1.5  # slopes are taken from K over the first, and to K times the second
 WEAK_SILHOUETTE = 0.25  # the customary bound, from Kaufman and Rousseeuw
 PATIENCE = 6  # the silhouette's sweep ends once it is well past its best K, and has fallen over this many
 
@@ -37,7 +38,7 @@ def by_elbow(points: Points, solver: Solver, max_k: int) -> KChoice:
         return (logs[start - 1] - logs[end - 1]) / np.log(end / start)
 
     bends = {
-        k: slope(min(k - 1, round(k / 1.3)), k) - slope(k, min(math.ceil(1.5 * k), len(ks)))
+        k: slope(min(k - 1, round(k / ELBOW_BEFORE)), k) - slope(k, min(math.ceil(ELBOW_AFTER * k), len(ks)))
         for k in range(2, len(ks))
         if 1.25 * k <= len(ks)
     }

@@ -33,11 +33,8 @@ def partial_sums(points: np.ndarray, weights: np.ndarray, centres: np.ndarray) -
     shape = len(centres), centres.shape[1] + 1
 
     def add_block(block: slice, columns: np.ndarray) -> tuple[np.ndarray, float]:
-        labels, costs, sums = (
-            np.empty(columns.shape[1], np.int64),
-            np.empty(columns.shape[1]),
-            np.empty(shape),
-        )
+        count = columns.shape[1]
+        labels, costs, sums = np.empty(count, np.int64), np.empty(count), np.empty(shape)
         assign(columns, centres, SQUARED, labels, costs)
         add_up(columns, weights[block], labels, sums)
         return sums, (weights[block] * costs).sum()

@@ -1,5 +1,7 @@
 """Thousands of tiny clustering problems in one call."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mobility.clustering.kernels import SQUARED, kmeans_plus_plus, lloyd
@@ -7,6 +9,13 @@ from mobility.clustering.model import ClusterModel
 from mobility.common.compiled import kernel
 
 TRIALS = 2  # candidates for each k-means++ centre
+
+
+class Problems(NamedTuple):
+    points: np.ndarray
+    weights: np.ndarray
+    offsets: np.ndarray
+    ks: np.ndarray
 
 
 def partition_many(
@@ -37,19 +46,13 @@ def partition_many(
     draws = np.stack(
         [np.random.default_rng(start).random((ks.max(initial=1), TRIALS)) for start in range(restarts)]
     )
-    _kmeans_many(points, weights, offsets, ks, draws, labels)
+    _kmeans_many(Problems(points, weights, offsets, ks), draws, labels)
     return labels
 
 
 @kernel
-def _kmeans_many(
-    points: np.ndarray,
-    weights: np.ndarray,
-    offsets: np.ndarray,
-    ks: np.ndarray,
-    draws: np.ndarray,
-    labels: np.ndarray,
-) -> None:
+def _kmeans_many(problems: Problems, draws: np.ndarray, labels: np.ndarray) -> None:
+    points, weights, offsets, ks = problems
     features = points.shape[1]
     for problem in range(len(ks)):
         first, count = offsets[problem], offsets[problem + 1] - offsets[problem]

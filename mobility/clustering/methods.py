@@ -57,8 +57,8 @@ def vote(rows: np.ndarray, voters: Points, labels: np.ndarray) -> np.ndarray:
     """The label that each row's nearest voters by cosine give it. The nearer a voter, the more it counts."""
     from sklearn.neighbors import KNeighborsClassifier
 
-    ballot = KNeighborsClassifier(min(NEIGHBOURS, len(voters)), metric="cosine", weights="distance")
-    return ballot.fit(voters.rows, labels).predict(rows)
+    classifier = KNeighborsClassifier(min(NEIGHBOURS, len(voters)), metric="cosine", weights="distance")
+    return classifier.fit(voters.rows, labels).predict(rows)
 
 
 def _kmeans(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -94,11 +94,11 @@ def _kmedoids(points: Points, centres: np.ndarray, rng: np.random.Generator) -> 
 
 
 def _fuzzy(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    settled = TOLERANCE**2 * points.rows.var(axis=0).sum()
+    tolerance = TOLERANCE**2 * points.rows.var(axis=0).sum()
     for _ in range(MAX_ROUNDS):
-        pull = memberships(points, centres).T ** 2 * points.weights
-        previous, centres = centres, pull @ points.rows / pull.sum(axis=1, keepdims=True)
-        if ((centres - previous) ** 2).sum(axis=1).max() <= settled:
+        weights = memberships(points, centres).T ** 2 * points.weights
+        previous, centres = centres, weights @ points.rows / weights.sum(axis=1, keepdims=True)
+        if ((centres - previous) ** 2).sum(axis=1).max() <= tolerance:
             break
     return centres
 

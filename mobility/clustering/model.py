@@ -165,7 +165,7 @@ class ClusterModel:
         # Straight borders halfway between centres would undo what the search learnt about sizes and shapes.
         self._keeps_shapes = bool(by_default and self._structure and self.method == "kmeans" and not capped)
         if self._keeps_shapes and self._structure:
-            found = around_means(kept, clusters[~outliers], self._structure.clusters.max() + 1)
+            found = around_means(kept, clusters[~outliers], self._structure.k)
         else:
             found = solver.solve(kept, self.choice_.k if self.choice_ else int(self.n_clusters))
         return found._replace(labels=_spread(found.labels, ~outliers))

@@ -40,18 +40,18 @@ class Points:
     def sample(self, size: int, rng: np.random.Generator, importance: np.ndarray | None = None) -> "Points":
         """About `size` points in order, weighted to stand for all, and likelier the more important.
 
-        This is priority sampling (Duffield, Lund and Thorup), with each point's luck drawn from its values.
+        This is priority sampling (Duffield, Lund and Thorup), with a hash of a point for its random number.
         """
         if len(self) <= size:
             return self if self.in_order else _sorted(self)[0]
         importance = self.weights if importance is None else importance
-        luck = self.keys.view(np.uint64) * (rng.integers(2**63, dtype=np.uint64) | 1)
-        luck ^= luck >> 32
-        luck *= np.uint64(0x9E3779B97F4A7C15)
-        waits = (luck >> 11).view(np.int64) / importance
-        longest = np.partition(waits, size - 1)[size - 1]
-        chosen = np.flatnonzero(waits <= longest)
-        chances = np.minimum(importance[chosen] * longest / 2**53, 1)
+        hashes = self.keys.view(np.uint64) * (rng.integers(2**63, dtype=np.uint64) | 1)
+        hashes ^= hashes >> 32
+        hashes *= np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which mixes the bits
+        ranks = (hashes >> 11).view(np.int64) / importance
+        threshold = np.partition(ranks, size - 1)[size - 1]
+        chosen = np.flatnonzero(ranks <= threshold)
+        chances = np.minimum(importance[chosen] * threshold / 2**53, 1)
         return _sorted(Points(self.rows[chosen], self.weights[chosen] / chances))[0]
 
 

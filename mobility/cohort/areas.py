@@ -17,9 +17,9 @@ from mobility.common.geometry import EARTH_RADIUS_M, degrees, unit_vectors
 
 BLOCK_M = 100
 NEAR_M = 300
-LIKENESS = 0.3  # the cosine between two anchors' use of sites
+MIN_SIMILARITY = 0.3  # the cosine between two anchors' use of sites
 SITES_OF_AN_ANCHOR = 6
-WELL_POSITIONED = 0.9  # with fewer positions, two people could know one tower by its block and by its id
+MIN_POSITIONED = 0.9  # with fewer positions, two people could know one tower by its block and by its id
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def find_areas(sites: pa.Table) -> tuple[Areas, pd.DataFrame]:
     """The areas that at least two people use, and for each its leading `location_id`, `lat` and `lon`."""
     person, leads, share, lat = (sites[name].to_numpy() for name in ("person", "leads", "share", "lat"))
     private, by_id = is_private(sites["counted_to"].to_numpy()), sites["by_id"].to_numpy()
-    by_position = bool(private or np.isfinite(lat[by_id]).sum() >= WELL_POSITIONED * by_id.sum())
+    by_position = bool(private or np.isfinite(lat[by_id]).sum() >= MIN_POSITIONED * by_id.sum())
     key, position = _site_keys(sites, by_position)
     if private:
         key = np.where(key < 0, -1 - person, key)
@@ -58,7 +58,7 @@ def find_areas(sites: pa.Table) -> tuple[Areas, pd.DataFrame]:
     spots = _sums(anchor, position[leads], count)
     links = np.hstack(
         [
-            _alike(anchor[np.cumsum(leads) - 1], site, share, count),
+            _similar(anchor[np.cumsum(leads) - 1], site, share, count),
             _near(np.flatnonzero((keys >= 0) & (first >= 0)), spots),
         ]
     )
@@ -66,9 +66,9 @@ def find_areas(sites: pa.Table) -> tuple[Areas, pd.DataFrame]:
 
     people = np.bincount(pd.unique(person[leads] * count + leader[anchor]) % max(count, 1), minlength=count)
     is_main = sites["is_home"].to_numpy()[leads] | sites["is_work"].to_numpy()[leads]
-    settled = np.bincount(leader[anchor[is_main]], minlength=count)
+    main_places = np.bincount(leader[anchor[is_main]], minlength=count)
     leaders = by_popularity[people[by_popularity] > 1]
-    leaders = leaders[np.lexsort((-people[leaders], -settled[leaders]))]
+    leaders = leaders[np.lexsort((-people[leaders], -main_places[leaders]))]
     area = np.full(count, -1)
     area[leaders] = np.arange(len(leaders))
     area = area[leader]
@@ -90,7 +90,7 @@ def _sums(groups: np.ndarray, vectors: np.ndarray, count: int) -> np.ndarray:
     return np.stack([np.bincount(groups, axis, count) for axis in vectors.T], axis=1)
 
 
-def _alike(anchor: np.ndarray, site: np.ndarray, share: np.ndarray, count: int) -> np.ndarray:
+def _similar(anchor: np.ndarray, site: np.ndarray, share: np.ndarray, count: int) -> np.ndarray:
     """Links between anchors whose places use the same sites. The rows are one, other and the strength."""
     row, pairs = pd.factorize(anchor * count + site, sort=True)
     (anchor, site), use = np.divmod(pairs, count), np.bincount(row, share)
@@ -106,11 +106,11 @@ def _alike(anchor: np.ndarray, site: np.ndarray, share: np.ndarray, count: int) 
         own_use * (their_uses * (their_sites == own_site)).sum(axis=0)
         for own_site, own_use in zip(sites[:, one], uses[:, one], strict=True)
     )
-    return np.array([one, other, cosine])[:, cosine >= LIKENESS]
+    return np.array([one, other, cosine])[:, cosine >= MIN_SIMILARITY]
 
 
 def _near(anchors: np.ndarray, spots: np.ndarray) -> np.ndarray:
-    """Links between anchors within NEAR_M, as strong as LIKENESS at that distance and as 1 at none."""
+    """Links between anchors within NEAR_M, of strength MIN_SIMILARITY at that distance and 1 at none."""
     if len(anchors) < 2:
         return np.empty((3, 0))
     from scipy.spatial import KDTree
@@ -118,20 +118,20 @@ def _near(anchors: np.ndarray, spots: np.ndarray) -> np.ndarray:
     metres = spots[anchors] * (EARTH_RADIUS_M / np.linalg.norm(spots[anchors], axis=1, keepdims=True))
     one, other = KDTree(metres).query_pairs(NEAR_M, output_type="ndarray").T
     apart = np.linalg.norm(metres[one] - metres[other], axis=1)
-    return np.array([anchors[one], anchors[other], 1 - (1 - LIKENESS) * apart / NEAR_M])
+    return np.array([anchors[one], anchors[other], 1 - (1 - MIN_SIMILARITY) * apart / NEAR_M])
 
 
 def _leaders(links: np.ndarray, rank: np.ndarray) -> np.ndarray:
     """Each anchor's leader. In order of rank, an anchor leads unless it is linked to one that does."""
     one, other = links[:2].astype(np.int64)
-    senior, junior = np.where(rank[one] < rank[other], (one, other), (other, one))
-    follows, open_senior, open_junior = np.zeros(len(rank), bool), senior, junior
-    while len(open_senior):
+    better, worse = np.where(rank[one] < rank[other], (one, other), (other, one))
+    follows, open_better, open_worse = np.zeros(len(rank), bool), better, worse
+    while len(open_better):
         waits = np.zeros(len(rank), bool)
-        waits[open_junior] = True
-        follows[open_junior[~waits[open_senior]]] = True
-        still_open = ~follows[open_senior] & ~follows[open_junior]
-        open_senior, open_junior = open_senior[still_open], open_junior[still_open]
+        waits[open_worse] = True
+        follows[open_worse[~waits[open_better]]] = True
+        still_open = ~follows[open_better] & ~follows[open_worse]
+        open_better, open_worse = open_better[still_open], open_worse[still_open]
 
     to_leader = np.flatnonzero(follows[one] != follows[other])
     follower, led_by = np.where(follows[one], (one, other), (other, one))[:, to_leader]

@@ -10,13 +10,13 @@ import pyarrow as pa
 from mobility.clustering import KChoice
 from mobility.cohort.membership import Tally, totals
 from mobility.cohort.naming import area_labels, area_names
-from mobility.cohort.segments import GRAIN
+from mobility.cohort.segments import QUANTUM
 from mobility.common.arrays import HOUR, rank_within
 
 ATTRIBUTES = ("my_affil", "my_group", "my_office")
 AREAS_WITH_FLOWS = 50
 AREAS_OF_A_SEGMENT, AREAS_IN_A_LABEL = 8, 3
-WORTH_NAMING = 0.4  # of the weight of a segment's top area
+MIN_LABEL_WEIGHT = 0.4  # of the weight of a segment's top area
 MIXED = 0.2  # a segment is mixed if none of its top areas has this share of its people
 
 
@@ -106,8 +106,8 @@ def _segments(sizes: np.ndarray, terms: np.ndarray, areas: pd.DataFrame) -> tupl
     numbers, sizes = sizes[sizes[:, 0] >= 0].T
     terms = terms[terms[:, 0] >= 0]
     terms = terms[np.lexsort((-terms[:, 3], terms[:, 0]))]
-    segment, area, people, grains = terms[rank_within(terms[:, 0], terms[:, 3]) < AREAS_OF_A_SEGMENT].T
-    weight = grains * GRAIN / sizes[np.searchsorted(numbers, segment)]
+    segment, area, people, quanta = terms[rank_within(terms[:, 0], terms[:, 3]) < AREAS_OF_A_SEGMENT].T
+    weight = quanta * QUANTUM / sizes[np.searchsorted(numbers, segment)]
     names = area_labels(areas).to_numpy()[area]
     labels = [
         _label(names[rows], weight[rows], people[rows] / size)
@@ -120,5 +120,5 @@ def _segments(sizes: np.ndarray, terms: np.ndarray, areas: pd.DataFrame) -> tupl
 
 
 def _label(names: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> str:
-    top = " + ".join(names[weights >= WORTH_NAMING * weights[0]][:AREAS_IN_A_LABEL])
+    top = " + ".join(names[weights >= MIN_LABEL_WEIGHT * weights[0]][:AREAS_IN_A_LABEL])
     return top if shares.max() >= MIXED else f"Mixed: {top}"

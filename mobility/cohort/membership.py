@@ -12,14 +12,14 @@ from mobility.cohort.areas import Areas
 from mobility.cohort.days import count_days, nearest_type
 from mobility.cohort.profiles import Notes
 from mobility.cohort.routine import Routine
-from mobility.cohort.segments import GRAIN, Embedding, Usage, segments_of, sums_around
+from mobility.cohort.segments import QUANTUM, Embedding, Usage, segments_of, sums_around
 from mobility.common.arrays import DAY
 from mobility.results.draft import Draft
 
 
 @dataclass(frozen=True)
 class Fitted:
-    rarity: np.ndarray  # of each area
+    idf: np.ndarray  # of each area
     centres: np.ndarray  # of the segments
     day_modes: np.ndarray
     routine: Routine
@@ -32,7 +32,7 @@ class Tally:
     commutes: np.ndarray  # columns: home area, work area, people; -2 for having no such place at all
     visits: np.ndarray  # columns: area, people, seconds
     segments: np.ndarray  # columns: segment, people
-    terms: np.ndarray  # columns: segment, area, people, TF-IDF in grains
+    terms: np.ndarray  # columns: segment, area, people, TF-IDF in quanta
     days: np.ndarray
     votes: pa.Table  # the names of places in areas
     described: pa.Table  # the people who have attributes, with their areas
@@ -78,7 +78,7 @@ def segment_sums(notes: Notes, centres: np.ndarray) -> PartialSums:
     return sums_around(_points(notes)[1], centres)
 
 
-def enrol(notes: Notes, fitted: Fitted, described: pa.Array, draft: Draft) -> Tally:
+def assign(notes: Notes, fitted: Fitted, described: pa.Array, draft: Draft) -> Tally:
     """Write the batch's parts of the cohort's tables. `described` are the ids of people with attributes."""
     user_ids = notes.read("people")["user_id"].combine_chunks()
     places, names = notes.read("places"), notes.read("names")
@@ -119,12 +119,12 @@ def enrol(notes: Notes, fitted: Fitted, described: pa.Array, draft: Draft) -> Ta
     )
 
     usage, visits = usage_of(places, area), totals([area, owner], [seconds])
-    grains = np.round(usage.tf_idf(fitted.rarity) / GRAIN)
+    quanta = np.round(usage.tf_idf(fitted.idf) / QUANTUM)
     return Tally(
         commutes=totals([home, work], [1]),
         visits=totals([visits[:, 0]], [1, visits[:, 2]]),
         segments=totals([segment], [1]),
-        terms=totals([segment[usage.person], usage.area], [1, grains]),
+        terms=totals([segment[usage.person], usage.area], [1, quanta]),
         days=count_days(person, day, day_type),
         votes=place_areas.drop_null(),
         described=people.filter(pc.is_in(user_ids, described)),

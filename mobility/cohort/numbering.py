@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from mobility.presence.intervals import Presence
 
 FEWEST_IDS = 5
-NEARLY = 0.8
+MIN_USED_SHARE = 0.8
 TOO_FEW, NOT_COUNTING = -1, 0
 
 
@@ -18,11 +18,13 @@ def counted_to(presence: Presence) -> np.ndarray:
     person = presence.locations.person[names.location]
     highest, count = np.zeros(people), np.bincount(person, minlength=people)
     np.maximum.at(highest, person, numbers.to_numpy()[names.code])
-    counting = np.where(count >= NEARLY * highest, highest, NOT_COUNTING)
+    counting = np.where(count >= MIN_USED_SHARE * highest, highest, NOT_COUNTING)
     return np.where(count < FEWEST_IDS, TOO_FEW, counting).astype(np.int32)
 
 
 def is_private(highest: np.ndarray) -> bool:
     """Most people count, and not all to the same number, as they would in a small network that they share."""
     counting = highest[highest > NOT_COUNTING]
-    return len(counting) > np.sum(highest == NOT_COUNTING) and counting.min() < NEARLY * counting.max()
+    return (
+        len(counting) > np.sum(highest == NOT_COUNTING) and counting.min() < MIN_USED_SHARE * counting.max()
+    )

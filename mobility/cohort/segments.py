@@ -14,7 +14,7 @@ from mobility.common.pca import principal_axes
 VOCABULARY = 512  # the largest areas
 DIMENSIONS = 24
 MOST_SEGMENTS = 10
-GRAIN = 2.0**-10  # sums of multiples of this, and of their squares, are exact in any order
+QUANTUM = 2.0**-10  # sums of multiples of this, and of their squares, are exact in any order
 
 
 @dataclass(frozen=True)
@@ -31,37 +31,37 @@ class Usage:
         pairs, row = np.unique(person[known].astype(np.int64) * VOCABULARY + area[known], return_inverse=True)
         return Usage(*np.divmod(pairs, VOCABULARY), np.bincount(row, share[known]))
 
-    def tf_idf(self, rarity: np.ndarray) -> np.ndarray:
+    def tf_idf(self, idf: np.ndarray) -> np.ndarray:
         """Each person's weights have length 1. The square root keeps home from drowning out work."""
-        weight = np.sqrt(self.share) * rarity[self.area]
+        weight = np.sqrt(self.share) * idf[self.area]
         return weight / np.sqrt(np.bincount(self.person, weight**2))[self.person]
 
 
 @dataclass(frozen=True)
 class Embedding:
-    rarity: np.ndarray  # each area's inverse document frequency
+    idf: np.ndarray  # each area's inverse document frequency
     axes: np.ndarray  # area × dimension
 
     def points(self, usage: Usage) -> tuple[np.ndarray, np.ndarray]:
         """The people who spend time in the vocabulary's areas, and a unit vector for each."""
         people, first = np.unique(usage.person, return_index=True)
-        vectors = np.add.reduceat(usage.tf_idf(self.rarity)[:, None] * self.axes[usage.area], first)
-        vectors = on_grain(unit_rows(vectors))
+        vectors = np.add.reduceat(usage.tf_idf(self.idf)[:, None] * self.axes[usage.area], first)
+        vectors = quantised(unit_rows(vectors))
         return people[vectors.any(axis=1)], vectors[vectors.any(axis=1)]
 
 
 def find_embedding(usage: Usage) -> Embedding:
     """The main axes of the TF-IDF matrix, as in latent semantic analysis."""
     users = np.bincount(usage.area, minlength=1)
-    rarity = np.log((1 + len(np.unique(usage.person))) / (1 + users)) + 1
-    weight, size = usage.tf_idf(rarity), len(users)
+    idf = np.log((1 + len(np.unique(usage.person))) / (1 + users)) + 1
+    weight, size = usage.tf_idf(idf), len(users)
     together = np.zeros(size * size)
     for step in range(np.bincount(usage.person).max(initial=0)):
         one = np.flatnonzero(usage.person[step:] == usage.person[: len(weight) - step])
         cell = usage.area[one + step] * size + usage.area[one]
         together += np.bincount(cell, weight[one] * weight[one + step], len(together))
     axes = principal_axes(together.reshape(size, size))[1][:, :DIMENSIONS]
-    return Embedding(rarity, axes.round(6))
+    return Embedding(idf, axes.round(6))
 
 
 def first_centres(points: np.ndarray) -> tuple[np.ndarray, KChoice | None]:
@@ -74,12 +74,12 @@ def first_centres(points: np.ndarray) -> tuple[np.ndarray, KChoice | None]:
 
 
 def sums_around(points: np.ndarray, centres: np.ndarray) -> PartialSums:
-    return partial_sums(points, np.ones(len(points)), on_grain(centres))
+    return partial_sums(points, np.ones(len(points)), quantised(centres))
 
 
 def segments_of(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return nearest(points, on_grain(centres))[0]
+    return nearest(points, quantised(centres))[0]
 
 
-def on_grain(values: np.ndarray) -> np.ndarray:
-    return np.round(values / GRAIN) * GRAIN
+def quantised(values: np.ndarray) -> np.ndarray:
+    return np.round(values / QUANTUM) * QUANTUM

@@ -1,4 +1,4 @@
-"""The cohort's stages in order: fit on a sample, settle the segments on everyone, enrol everyone, count."""
+"""The cohort's stages in order: fit on a sample, refine the segments on everyone, assign, count."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,7 +13,7 @@ from mobility.cohort.areas import find_areas
 from mobility.cohort.classic import classic_plot
 from mobility.cohort.days import day_type_table, find_day_types
 from mobility.cohort.groups import choice_table, group_tables, with_attributes
-from mobility.cohort.membership import Fitted, Tally, busiest_sites, enrol, locate, segment_sums, usage_of
+from mobility.cohort.membership import Fitted, Tally, assign, busiest_sites, locate, segment_sums, usage_of
 from mobility.cohort.profiles import Notes, Profile, coverage_table
 from mobility.cohort.routine import component_table, find_routine
 from mobility.cohort.sampling import drawn
@@ -22,7 +22,7 @@ from mobility.common.arrays import same_as_previous
 from mobility.execution.runner import Runner
 from mobility.results.draft import Draft
 
-SETTLED = 1e-3  # a round that lowers the error of the segments by less than this share is the last
+TOLERANCE = 1e-3  # a round that lowers the error of the segments by less than this share is the last
 BATCHES_AT_ONCE = 256
 
 
@@ -42,14 +42,14 @@ def analyse_cohort(
     few = places.filter(drawn(places["hash"].to_numpy(), sampling.PEOPLE_FOR_SEGMENTS, people))
     centres, segment_choice = first_centres(embedding.points(usage_of(few, areas.of(few)))[1])
     runner.map("Finding shared areas", partial(locate, areas=areas, embedding=embedding), batches)
-    centres = _settle(centres, batches, runner) if len(centres) else centres
+    centres = _refine(centres, batches, runner) if len(centres) else centres
 
     packed_days = some_days["roles"].to_numpy()
     day_types, routine = find_day_types(packed_days), find_routine(packed_days)
-    fitted = Fitted(embedding.rarity, centres, day_types.modes, routine)
+    fitted = Fitted(embedding.idf, centres, day_types.modes, routine)
     known = with_attributes(attributes)
     described = pa.array(known["user_id"], pa.string())
-    tally = _enrol_all(partial(enrol, fitted=fitted, described=described, draft=draft), batches, runner)
+    tally = _add_up(partial(assign, fitted=fitted, described=described, draft=draft), batches, runner)
 
     classic, choices = classic_plot(towers)
     return group_tables(tally, leaders, known) | {
@@ -61,17 +61,17 @@ def analyse_cohort(
     }
 
 
-def _settle(centres: np.ndarray, batches: Sequence[Notes], runner: Runner) -> np.ndarray:
+def _refine(centres: np.ndarray, batches: Sequence[Notes], runner: Runner) -> np.ndarray:
     """K-means on everyone, as partial sums. The largest segment comes first."""
 
     def step(centres: np.ndarray) -> list[PartialSums]:
         return runner.map("Finding segments", partial(segment_sums, centres=centres), batches)
 
-    centres = run_lloyd(step, centres, tolerance=SETTLED)
+    centres = run_lloyd(step, centres, tolerance=TOLERANCE)
     return centres[np.argsort(-np.sum([sums.weights for sums in step(centres)], axis=0), kind="stable")]
 
 
-def _enrol_all(work: Callable[[Notes], Tally], batches: Sequence[Notes], runner: Runner) -> Tally:
+def _add_up(work: Callable[[Notes], Tally], batches: Sequence[Notes], runner: Runner) -> Tally:
     """Adding up as it goes keeps the client's memory from growing with the number of batches."""
     tallies: list[Tally] = []
     for first in range(0, len(batches), BATCHES_AT_ONCE):

@@ -6,8 +6,8 @@ from mobility.common.errors import MobilityError
 from mobility.common.geometry import distance_m
 
 FOUND = ["user_id", "place_id"]
-LEAST_PURITY = 0.5  # of a found place's hours, spent at the true place's towers
-LEAST_SHARE = 0.2  # of a place's time, spent at the locations that stand for it
+MIN_PURITY = 0.5  # of a found place's hours, spent at the true place's towers
+MIN_SHARE = 0.2  # of a place's time, spent at the locations that stand for it
 
 
 def match(found: pd.DataFrame, members: pd.DataFrame, truth: pd.DataFrame, within_m: float) -> pd.DataFrame:
@@ -43,12 +43,12 @@ def _by_time_in_common(shared: pd.DataFrame) -> pd.DataFrame:
     tower = "tower" if "tower" in shared else "location_id"  # a renumbered tower counts once
     towers = shared.groupby([*pair, tower]).agg(part=("part", "sum"), share=("share", "first"))
     pairs = towers.assign(closeness=(towers.part * towers.share) ** 0.5).groupby(pair).sum()
-    return pairs[(pairs.part >= LEAST_PURITY) & (pairs.share >= LEAST_SHARE)].reset_index()
+    return pairs[(pairs.part >= MIN_PURITY) & (pairs.share >= MIN_SHARE)].reset_index()
 
 
 def _by_label(shared: pd.DataFrame) -> pd.DataFrame:
     shared = shared[shared.role == shared.role_true]
-    return shared[shared.groupby(FOUND).part.transform("sum") >= LEAST_SHARE]
+    return shared[shared.groupby(FOUND).part.transform("sum") >= MIN_SHARE]
 
 
 def _one_to_one(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mobility.common.errors import MobilityError
 from mobility.evaluation.matching import FOUND, match
-from mobility.evaluation.truth import ROLES, check_truth
+from mobility.evaluation.truth import SCORED_ROLES, check_truth
 from mobility.loaders import read_table
 from mobility.results.result import Result, open_result
 
@@ -64,9 +64,9 @@ def score(
         raise MobilityError(f"The distance must be above 0 metres, not {within_m}.")
     truth = check_truth(truth, users=users, locations=members.location_id)
     people = pd.Index(truth.user_id.unique(), name="user_id")
-    truth = truth[truth.role.isin(ROLES)]
+    truth = truth[truth.role.isin(SCORED_ROLES)]
     truth = truth.filter(["user_id", "role", "true_place", "location_id", "tower", "share", "lat", "lon"])
-    found = places[places.role.isin(ROLES) & places.user_id.isin(people)].astype({"role": "str"})
+    found = places[places.role.isin(SCORED_ROLES) & places.user_id.isin(people)].astype({"role": "str"})
 
     links = match(found, members, truth, within_m)
     found = found.reindex(columns=[*FOUND, "role", "confidence"]).reset_index(drop=True)
@@ -91,7 +91,7 @@ def _per_role(found: pd.DataFrame, true: pd.DataFrame) -> pd.DataFrame:
             "recall": true.groupby("role").right.mean(),
             "coverage": true.drop_duplicates(["user_id", "role"]).groupby("role").answered.mean(),
         },
-        index=pd.Index(ROLES, name="role"),
+        index=pd.Index(SCORED_ROLES, name="role"),
     )
     roles[["true", "found"]] = roles[["true", "found"]].fillna(0).astype(int)
     f1 = 2 * roles.precision * roles.recall / (roles.precision + roles.recall)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from mobility.common.errors import MobilityError
 
-ROLES = ("home", "work")
+SCORED_ROLES = ("home", "work")
 SYNONYMS = {"latitude": "lat", "longitude": "lon", "lng": "lon", "uid": "user_id", "user": "user_id"}
 NUMBER_RANGES = {"lat": (-90, 90), "lon": (-180, 180), "share": (0, 1)}
 
@@ -26,13 +26,13 @@ def check_truth(table: pd.DataFrame, *, users: pd.Series, locations: pd.Series) 
         raise MobilityError(f"The truth has two columns for {truth.columns[truth.columns.duplicated()][0]}.")
 
     truth["role"] = _text(truth.role).str.lower().fillna("other")
-    _refuse(truth, "role", ~truth.role.isin([*ROLES, "other"]), "home, work or other")
+    _refuse(truth, "role", ~truth.role.isin([*SCORED_ROLES, "other"]), "home, work or other")
     truth["user_id"] = _respell(truth.user_id, users)
     _refuse(truth, "user_id", truth.user_id.isna(), "a person's id")
     if not truth.user_id.isin(users).any():
         raise MobilityError(_nothing_in_common("people", truth.user_id, users))
 
-    is_place = truth.role.isin(ROLES)
+    is_place = truth.role.isin(SCORED_ROLES)
     if not is_place.any():
         raise MobilityError("No row of the truth has the role home or work.")
     if "location_id" in truth:
@@ -70,8 +70,8 @@ def _respell(ids: pd.Series, known: pd.Series) -> pd.Series:
     spellings = known.drop_duplicates()
     spellings.index = pd.to_numeric(spellings, errors="coerce").astype(float)
     spellings = spellings[(abs(spellings.index) < 2**53) & ~spellings.index.duplicated(keep=False)]
-    strangers = pd.to_numeric(ids[~ids.isin(known)].str.replace(",", "."), errors="coerce").astype(float)
-    return strangers.map(spellings).astype("str").reindex(ids.index).fillna(ids)
+    unknown = pd.to_numeric(ids[~ids.isin(known)].str.replace(",", "."), errors="coerce").astype(float)
+    return unknown.map(spellings).astype("str").reindex(ids.index).fillna(ids)
 
 
 def _refuse(truth: pd.DataFrame, column: str, is_bad: pd.Series, expected: str) -> None:

@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-DAY_S, SLOT_S = 86_400, 900
-SLOTS_A_DAY = DAY_S // SLOT_S
+from mobility.common.arrays import DAY, HOUR, number_within
+
+SLOT_S = 900
+SLOTS_A_DAY = DAY // SLOT_S
 
 
 class Diary:
@@ -39,7 +41,7 @@ class Diary:
         person, day = chosen.nonzero()
         value, start, hours = (np.broadcast_to(x, chosen.shape)[chosen] for x in (value, start, hours))
         length = self.slots.shape[1]
-        edges = day * SLOTS_A_DAY + np.stack([start, start + hours]) * (3600 / SLOT_S)
+        edges = day * SLOTS_A_DAY + np.stack([start, start + hours]) * (HOUR / SLOT_S)
         first, last = edges.round().astype(int).clip(0, length)
         entry, step = expand(last - first)
         self.slots.ravel()[(person * length + first)[entry] + step] = value[entry]
@@ -48,7 +50,7 @@ class Diary:
 def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Repeat each item's number `count` times, and number the repeats from 0."""
     item = np.arange(len(counts)).repeat(counts)
-    return item, np.arange(len(item)) - (counts.cumsum() - counts)[item]
+    return item, number_within(item)
 
 
 def run_starts(slots: np.ndarray) -> np.ndarray:

@@ -1,23 +1,30 @@
 """The simulator's stages in order, for a slice of the people at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from mobility.common.arrays import DAY
 from mobility.common.errors import MobilityError
 from mobility.simulation import traces
 from mobility.simulation.city import build_city
-from mobility.simulation.diary import DAY_S
+from mobility.simulation.diary import SLOTS_A_DAY
 from mobility.simulation.files import Simulation, join
 from mobility.simulation.lives import plan_days
-from mobility.simulation.people import LIVES, settle
-from mobility.simulation.radio import tune_in
+from mobility.simulation.people import LIVES, make_people
+from mobility.simulation.radio import make_radio
 from mobility.simulation.truth import people_table, truth_table, visits_table
-from mobility.simulation.visits import lay_out
+from mobility.simulation.visits import make_visits
 
-KINDS = ("towers", "calls", "gps", "stops")
+SENSORS: dict[str, Callable[..., Any]] = {
+    "towers": traces.tower_log,
+    "calls": traces.calls,
+    "gps": traces.gps_fixes,
+    "stops": traces.stops,
+}
+KINDS = tuple(SENSORS)
 ROWS_A_DAY = {"calls": 5, "gps": 288}
 MOST_DAYS = 3_660
 SLICE_SIZE = 1_000_000  # quarter hours, or rows if there are more of them
@@ -53,35 +60,24 @@ def simulate_in_slices(
     if kind == "gps" and coordinates is False:
         raise MobilityError("GPS fixes are nothing but coordinates, so these cannot be left out.")
     rate = per_day or ROWS_A_DAY.get(kind, 0)
+    record = partial(SENSORS[kind], per_day=rate) if rate else SENSORS[kind]
     hidden = [] if (kind in ROWS_A_DAY if coordinates is None else coordinates) else ["lat", "lon"]
     renumber = kind == "towers" if renumber is None else renumber
     city = build_city(np.random.default_rng(seed), people=people, renumber=renumber)
 
-    step = max(1, int(SLICE_SIZE / days / max(rate, 96)))
+    step = max(1, int(SLICE_SIZE / days / max(rate, SLOTS_A_DAY)))
     for first in range(0, people, step):
         rng = np.random.default_rng([seed, first, 1])
-        some = settle(rng, city, np.arange(first, min(first + step, people)), lives)
+        some = make_people(rng, city, np.arange(first, min(first + step, people)), lives)
         plan = plan_days(rng, some, days)
-        world = traces.World(some, plan, lay_out(rng, some, plan.places), tune_in(rng, city, some))
+        world = traces.World(some, plan, make_visits(rng, some, plan.places), make_radio(rng, city, some))
         yield Simulation(
-            records=_record(rng, world, kind, rate).drop(columns=hidden),
+            records=record(rng, world).drop(columns=hidden),
             truth=truth_table(world, kind),
             visits=visits_table(world),
             people=people_table(some),
             power=traces.power_log(world),
         )
-
-
-def _record(rng: np.random.Generator, world: traces.World, kind: str, per_day: float) -> pd.DataFrame:
-    match kind:
-        case "towers":
-            return traces.tower_log(rng, world)
-        case "calls":
-            return traces.calls(rng, world, per_day)
-        case "gps":
-            return traces.gps_fixes(rng, world, per_day)
-        case _:
-            return traces.stops(rng, world)
 
 
 def _check(
@@ -95,11 +91,9 @@ def _check(
         raise MobilityError(f"The seed must be 0 or more, not {seed}.")
     if kind not in KINDS:
         raise MobilityError(f"Unknown kind {kind!r}. Choose from {', '.join(KINDS)}.")
-    if not lives or set(lives) - set(LIVES):
-        raise MobilityError(
-            f"Unknown lives {sorted(set(lives) - set(LIVES))}. Choose from {', '.join(LIVES)}."
-        )
+    if (unknown := sorted(set(lives) - set(LIVES))) or not lives:
+        raise MobilityError(f"Unknown lives {unknown}. Choose from {', '.join(LIVES)}.")
     if per_day is not None and kind not in ROWS_A_DAY:
         raise MobilityError(f"A number of rows a day applies to calls and gps, not to {kind}.")
-    if per_day is not None and not 0 < per_day <= DAY_S:
-        raise MobilityError(f"Rows a day must be above 0 and at most {DAY_S}, not {per_day}.")
+    if per_day is not None and not 0 < per_day <= DAY:
+        raise MobilityError(f"Rows a day must be above 0 and at most {DAY}, not {per_day}.")

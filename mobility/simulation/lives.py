@@ -133,8 +133,8 @@ def _go_out(diary: Diary, people: People, shifts: Shifts) -> None:
 
 def _go_to_work(diary: Diary, people: People, shifts: Shifts, new_job: np.ndarray) -> None:
     habit, daily = diary.habit, diary.daily
-    moonlights = people.living("two_jobs") & (habit(0, 1) < 0.5)
-    split_week = people.living("two_jobs") & ~moonlights & diary.weekly(2, among=5)
+    works_evenings = people.living("two_jobs") & (habit(0, 1) < 0.5)
+    split_week = people.living("two_jobs") & ~works_evenings & diary.weekly(2, among=5)
     at_second = split_week | (people.living("new_job") & new_job)
     place = np.where(at_second, Place.SECOND_WORK, Place.WORK)
     diary.enter(place, when=shifts.when, start=shifts.start, hours=shifts.hours)
@@ -143,7 +143,7 @@ def _go_to_work(diary: Diary, people: People, shifts: Shifts, new_job: np.ndarra
     eats_out &= diary.chance(habit(-0.4, 0.6))
     diary.enter(Place.LUNCH, when=eats_out, start=shifts.start + shifts.hours / 2 - 0.5, hours=daily(0.5, 1))
 
-    extra_shift = moonlights & (diary.weekly(2, among=5) | (diary.weekday == 5)) & diary.chance(0.93)
+    extra_shift = works_evenings & (diary.weekly(2, among=5) | (diary.weekday == 5)) & diary.chance(0.93)
     start = np.where(shifts.when, shifts.start + shifts.hours + 0.5, habit(9, 17))
     diary.enter(Place.SECOND_WORK, when=extra_shift, start=start, hours=habit(4, 5) + 2 * ~shifts.when)
 

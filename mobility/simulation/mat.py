@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import scipy.io
 
+from mobility.common.arrays import DAY
 from mobility.common.errors import MobilityError
 
 HEADER = b"MATLAB 5.0 MAT-file, simulated by Mobility: none of these people exist".ljust(116)
 DATENUM_OF_1970 = 719_529
 RESET_CLOCK = 731_947  # 1 January 2004, where a flat battery leaves the clock
 HOUR = np.timedelta64(1, "h")
-STUDY_STATES = {"home": 1, "work": 2, "other": 3}
+STUDY_STATES = {"home": 1.0, "work": 2.0, "other": 3.0}
 AFFILIATIONS = {"student": "student", "no_job": "none", "night_shift": "shifts", "rotating_shifts": "shifts"}
 
 
@@ -69,7 +70,7 @@ def _subject(
 
 
 def _datenums(times: pd.Series) -> np.ndarray:
-    return times.to_numpy("datetime64[s]").astype(float) / 86_400 + DATENUM_OF_1970
+    return times.to_numpy("datetime64[s]").astype(float) / DAY + DATENUM_OF_1970
 
 
 def _tower_numbers(table: pd.DataFrame) -> np.ndarray:
@@ -103,17 +104,14 @@ def _cellnames(towers: pd.DataFrame, person: Any) -> np.ndarray:
 
 def _hourly_states(records: pd.DataFrame, visits: pd.DataFrame, power: pd.DataFrame) -> np.ndarray:
     """24 rows and a column per day: 1 home, 2 work, 3 elsewhere, 0 no signal, NaN off."""
-    half_past = np.arange(
-        visits.start.to_numpy()[0] + np.timedelta64(30, "m"), visits.end.to_numpy()[-1], HOUR
-    )
+    first, last = visits.start.to_numpy()[0], visits.end.to_numpy()[-1]
+    half_past = np.arange(first + np.timedelta64(30, "m"), last, HOUR)
 
     def latest(times: pd.Series) -> np.ndarray:
         return np.searchsorted(times.to_numpy(), half_past, side="right") - 1
 
     visit = visits.iloc[latest(visits.start)]
-    states = np.where(half_past < visit.end, visit.role.map(STUDY_STATES), STUDY_STATES["other"]).astype(
-        float
-    )
+    states = np.where(half_past < visit.end, visit.role.map(STUDY_STATES), STUDY_STATES["other"])
     states[np.append(records.location_id.isna(), True)[latest(records.time)]] = 0
     states[~power.on.to_numpy()[latest(power.time)]] = np.nan
     return states.reshape(-1, 24).T

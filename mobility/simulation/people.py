@@ -47,7 +47,7 @@ class Place(IntEnum):
 
 RARE_PLACES = 14
 PLACES = Place.RARE + RARE_PLACES
-ROLES = np.array(["home", "home", "work", "work", *["other"] * (PLACES - Place.LUNCH)])
+ROLE_OF_PLACE = np.array(["home", "home", "work", "work", *["other"] * (PLACES - Place.LUNCH)])
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class People:
         return np.isin(self.lives, lives)[:, None]
 
 
-def settle(rng: np.random.Generator, city: City, numbers: np.ndarray, lives: tuple[str, ...]) -> People:
+def make_people(rng: np.random.Generator, city: City, numbers: np.ndarray, lives: tuple[str, ...]) -> People:
     count = len(numbers)
     life = np.array(lives)[numbers % len(lives)]
     employers = np.where(life == "student", 0, (rng.random(count) ** 1.5 * len(city.employers)).astype(int))
@@ -80,8 +80,8 @@ def settle(rng: np.random.Generator, city: City, numbers: np.ndarray, lives: tup
         """Try some sites, and take the first that is far enough from the other places, or the farthest."""
         tried = rng.integers(len(sites), size=(count, 12))
         candidates = sites[tried] + around(rng, 0, spread_m, tried.shape)
-        room = abs(candidates[:, :, None] - spots[:, None, apart_from]).min(axis=2)
-        best = np.arange(count), np.minimum(room, APART_M).argmax(axis=1)
+        clearance = abs(candidates[:, :, None] - spots[:, None, apart_from]).min(axis=2)
+        best = np.arange(count), np.minimum(clearance, APART_M).argmax(axis=1)
         spots[:, place] = candidates[best]
         return tried[best]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mobility.simulation.city import City, around
 from mobility.simulation.people import People, Place
-from mobility.simulation.visits import Timeline
+from mobility.simulation.visits import Visits
 
 MOST_TOWERS = 8
 
@@ -20,22 +20,22 @@ class Radio:
     towers: np.ndarray
     shares: np.ndarray
 
-    def serve(self, rng: np.random.Generator, timeline: Timeline, moments: np.ndarray) -> np.ndarray:
+    def serve(self, rng: np.random.Generator, visits: Visits, moments: np.ndarray) -> np.ndarray:
         """The tower in use at each moment."""
-        visit, travelling, spots = timeline.locate(moments)
+        visit, travelling, spots = visits.locate(moments)
         # The odds differ from visit to visit, with the room that the phone lies in.
-        odds = self.shares[timeline.person, timeline.place]
+        odds = self.shares[visits.person, visits.place]
         odds = (odds * rng.lognormal(0, 0.5, odds.shape)).cumsum(axis=1)
         drawn = rng.random(len(moments)) * odds[visit, -1]
         rank = sum(drawn > bound[visit] for bound in odds.T)
-        person = timeline.person[visit]
-        towers = self.towers[person, timeline.place[visit], rank]
+        person = visits.person[visit]
+        towers = self.towers[person, visits.place[visit], rank]
         on_the_way = spots[travelling] + around(rng, 0, 300, travelling.sum())
         towers[travelling] = self.city.nearest_towers(on_the_way, self.carriers[person[travelling]], 1)[1]
         return towers
 
 
-def tune_in(rng: np.random.Generator, city: City, people: People) -> Radio:
+def make_radio(rng: np.random.Generator, city: City, people: People) -> Radio:
     metres, towers = city.nearest_towers(people.spots, people.carriers[:, None], MOST_TOWERS)
     # Walls and hills: the nearest tower is not always the strongest.
     order = (metres * rng.lognormal(0, 0.3, metres.shape)).argsort(axis=2)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mobility.common.arrays import DAY
 from mobility.simulation.city import around, coordinates_of
-from mobility.simulation.diary import DAY_S, SLOT_S, expand, run_starts
+from mobility.simulation.diary import SLOT_S, expand, run_starts
 from mobility.simulation.lives import Phone, Plan
 from mobility.simulation.people import PLACES, People
 from mobility.simulation.radio import Radio
-from mobility.simulation.visits import Timeline, text_at
+from mobility.simulation.visits import Visits, text_at
 
 TRAVEL_STEP_S = 100
 CALLS_A_BURST = 1.6
@@ -24,7 +25,7 @@ class World:
 
     people: People
     plan: Plan
-    timeline: Timeline
+    visits: Visits
     radio: Radio
 
     def phone(self, moments: np.ndarray) -> np.ndarray:
@@ -42,31 +43,31 @@ class World:
 
 def tower_log(rng: np.random.Generator, world: World) -> pd.DataFrame:
     """A row for each change of tower."""
-    timeline = world.timeline
+    visits = world.visits
     # From a phone that flaps every two minutes to one that keeps its tower for hours.
-    steadiness_s = np.exp(rng.uniform(np.log(100), np.log(7_000), len(world.people)))[:, None]
-    steadiness_s = (steadiness_s * rng.lognormal(0, 0.6, world.people.spots.shape)).clip(60)
-    duration = timeline.end - timeline.start
-    restless = rng.gamma(2, 0.5, len(duration))
-    visit, _ = expand(rng.poisson(restless * duration / steadiness_s[timeline.person, timeline.place]))
-    flaps = timeline.start[visit] + rng.integers(duration[visit])
-    trip, step = expand(-((timeline.end[:-1] - timeline.start[1:]) // TRAVEL_STEP_S))
-    travel = timeline.end[trip] + step * TRAVEL_STEP_S
-    moments = _in_order(timeline.start, flaps, travel, world.phone_changes())
+    dwell_s = np.exp(rng.uniform(np.log(100), np.log(7_000), len(world.people)))[:, None]
+    dwell_s = (dwell_s * rng.lognormal(0, 0.6, world.people.spots.shape)).clip(60)
+    duration = visits.end - visits.start
+    flap_factor = rng.gamma(2, 0.5, len(duration))
+    visit, _ = expand(rng.poisson(flap_factor * duration / dwell_s[visits.person, visits.place]))
+    flaps = visits.start[visit] + rng.integers(duration[visit])
+    trip, step = expand(-((visits.end[:-1] - visits.start[1:]) // TRAVEL_STEP_S))
+    travel = visits.end[trip] + step * TRAVEL_STEP_S
+    moments = _in_order(visits.start, flaps, travel, world.phone_changes())
 
     phone = world.phone(moments)
-    towers = np.where(phone == Phone.ON, world.radio.serve(rng, timeline, moments), -phone)
-    changed = (np.diff(towers, prepend=0) != 0) | (moments % timeline.span == 0)
+    towers = np.where(phone == Phone.ON, world.radio.serve(rng, visits, moments), -phone)
+    changed = (np.diff(towers, prepend=0) != 0) | (moments % visits.span == 0)
     logged = changed & (phone <= Phone.NO_SIGNAL)
     return _tower_rows(world, moments[logged], towers[logged])
 
 
 def calls(rng: np.random.Generator, world: World, per_day: float) -> pd.DataFrame:
     """Bursts of calls, mostly while awake. Some people call three times as often as others."""
-    span, plan = world.timeline.span, world.plan
+    span, plan = world.visits.span, world.plan
     on = plan.phone == Phone.ON
     answered = (on & ~plan.asleep).mean(axis=1) + CALLS_IN_SLEEP * (on & plan.asleep).mean(axis=1)
-    wanted = per_day * span / DAY_S * rng.uniform(0.5, 1.5, len(answered))
+    wanted = per_day * span / DAY * rng.uniform(0.5, 1.5, len(answered))
     person, _ = expand(rng.poisson(wanted / CALLS_A_BURST / answered.clip(0.1)))
     bursts = person * span + rng.integers(span, size=len(person))
     bursts = bursts[~plan.asleep.ravel()[bursts // SLOT_S] | (rng.random(len(bursts)) < CALLS_IN_SLEEP)]
@@ -74,37 +75,37 @@ def calls(rng: np.random.Generator, world: World, per_day: float) -> pd.DataFram
     moments = bursts[burst] + (step * rng.exponential(400, len(step))).astype(int)
     moments = _in_order(moments[moments // span == bursts[burst] // span])
     moments = moments[world.phone(moments) == Phone.ON]
-    return _tower_rows(world, moments, world.radio.serve(rng, world.timeline, moments))
+    return _tower_rows(world, moments, world.radio.serve(rng, world.visits, moments))
 
 
 def gps_fixes(rng: np.random.Generator, world: World, per_day: float) -> pd.DataFrame:
     """Fixes at a steady rate, some of them poor and a few far off."""
-    timeline, interval = world.timeline, DAY_S / per_day
-    ticks = np.arange(int(len(world.people) * timeline.span / interval))
+    visits, interval = world.visits, DAY / per_day
+    ticks = np.arange(int(len(world.people) * visits.span / interval))
     moments = _in_order(((ticks + rng.uniform(0, 0.2, len(ticks))) * interval).astype(int))
     moments = moments[(world.phone(moments) == Phone.ON) & (rng.random(len(moments)) < 0.97)]
-    error_m = rng.uniform(8, 35, len(world.people))[moments // timeline.span]
+    error_m = rng.uniform(8, 35, len(world.people))[moments // visits.span]
     error_m *= rng.choice([1, 5, 300], len(moments), p=[0.969, 0.03, 0.001])
-    spots = timeline.locate(moments)[2] + around(rng, 0, 2, len(moments)) * error_m
-    return timeline.stamp(world.people, moments).assign(**coordinates_of(spots))
+    spots = visits.locate(moments)[2] + around(rng, 0, 2, len(moments)) * error_m
+    return visits.person_and_time(world.people, moments).assign(**coordinates_of(spots))
 
 
 def stops(rng: np.random.Generator, world: World) -> pd.DataFrame:
     """The visits as a stop detector gives them: cut where the phone is silent, and some missed."""
-    timeline = world.timeline
-    borders = _in_order(timeline.start, timeline.end, world.phone_changes())
+    visits = world.visits
+    borders = _in_order(visits.start, visits.end, world.phone_changes())
     start, end = borders[:-1], borders[1:]
-    visit, travelling, _ = timeline.locate(start)
-    noticed = rng.random(len(start)) < rng.uniform(0.7, 1, len(world.people))[timeline.person[visit]]
+    visit, travelling, _ = visits.locate(start)
+    noticed = rng.random(len(start)) < rng.uniform(0.7, 1, len(world.people))[visits.person[visit]]
     kept = noticed & ~travelling & (world.phone(start) == Phone.ON) & (end - start >= SHORTEST_STOP_S)
-    visit, person = visit[kept], timeline.person[visit[kept]]
+    visit, person = visit[kept], visits.person[visit[kept]]
     return pd.DataFrame(
         {
             "user_id": text_at(world.people.ids, person),
-            "start": timeline.clock(start[kept], person),
-            "end": timeline.clock(end[kept], person),
-            "location_id": world.stop_ids(person, timeline.place[visit]),
-            **coordinates_of(timeline.spot[visit]),
+            "start": visits.clock(start[kept], person),
+            "end": visits.clock(end[kept], person),
+            "location_id": world.stop_ids(person, visits.place[visit]),
+            **coordinates_of(visits.spot[visit]),
         }
     )
 
@@ -112,7 +113,7 @@ def stops(rng: np.random.Generator, world: World) -> pd.DataFrame:
 def power_log(world: World) -> pd.DataFrame:
     off = world.plan.phone == Phone.OFF
     switches = run_starts(off)
-    return world.timeline.stamp(world.people, switches * SLOT_S).assign(on=~off.ravel()[switches])
+    return world.visits.person_and_time(world.people, switches * SLOT_S).assign(on=~off.ravel()[switches])
 
 
 def _in_order(*moments: np.ndarray) -> np.ndarray:
@@ -121,9 +122,13 @@ def _in_order(*moments: np.ndarray) -> np.ndarray:
 
 
 def _tower_rows(world: World, moments: np.ndarray, towers: np.ndarray) -> pd.DataFrame:
-    city, span = world.radio.city, world.timeline.span
+    city, span = world.radio.city, world.visits.span
     eras = (city.renumbered_at[towers] <= (moments % span / span)[:, None]).sum(axis=1)
     position = {
         axis: np.append(values, np.nan)[towers] for axis, values in coordinates_of(city.sites).items()
     }
-    return world.timeline.stamp(world.people, moments).join(city.identify(towers, eras)).assign(**position)
+    return (
+        world.visits.person_and_time(world.people, moments)
+        .join(city.identify(towers, eras))
+        .assign(**position)
+    )

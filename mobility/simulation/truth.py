@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mobility.simulation.city import CARRIERS, coordinates_of
-from mobility.simulation.people import ROLES, People, Place
+from mobility.simulation.people import ROLE_OF_PLACE, People, Place
 from mobility.simulation.traces import World
 from mobility.simulation.visits import text_at
 
@@ -23,21 +23,21 @@ def people_table(people: People) -> pd.DataFrame:
 
 
 def visits_table(world: World) -> pd.DataFrame:
-    timeline = world.timeline
+    visits = world.visits
     return pd.DataFrame(
         {
-            "user_id": text_at(world.people.ids, timeline.person),
-            "place": timeline.place,
-            "role": text_at(ROLES, timeline.place),
-            "start": timeline.clock(timeline.start, timeline.person),
-            "end": timeline.clock(timeline.end, timeline.person),
+            "user_id": text_at(world.people.ids, visits.person),
+            "place": visits.place,
+            "role": text_at(ROLE_OF_PLACE, visits.place),
+            "start": visits.clock(visits.start, visits.person),
+            "end": visits.clock(visits.end, visits.person),
         }
     )
 
 
 def truth_table(world: World, kind: str) -> pd.DataFrame:
     """The homes and work places that were visited, with the locations that stand for them in the records."""
-    visits = visits_table(world).assign(person=world.timeline.person)
+    visits = visits_table(world).assign(person=world.visits.person)
     places = (
         visits[visits.place <= Place.SECOND_WORK]
         .groupby(["person", "place"], as_index=False)

@@ -16,7 +16,7 @@ FAR_M, FAR_SPEED = 50_000, 28  # a long journey, and its metres a second
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Visits:
     """Arrays with an item per visit. Travel fills the time from one's `end` to the next one's `start`."""
 
     span: int  # each person's seconds
@@ -38,7 +38,7 @@ class Timeline:
     def clock(self, moments: np.ndarray, person: np.ndarray) -> np.ndarray:
         return FIRST_DAY + (moments - person * self.span)
 
-    def stamp(self, people: People, moments: np.ndarray) -> pd.DataFrame:
+    def person_and_time(self, people: People, moments: np.ndarray) -> pd.DataFrame:
         person = moments // self.span
         return pd.DataFrame({"user_id": text_at(people.ids, person), "time": self.clock(moments, person)})
 
@@ -48,7 +48,7 @@ def text_at(labels: np.ndarray, rows: np.ndarray) -> pd.api.extensions.Extension
     return pd.array(labels, dtype="str").take(rows)
 
 
-def lay_out(rng: np.random.Generator, people: People, slots: np.ndarray) -> Timeline:
+def make_visits(rng: np.random.Generator, people: People, slots: np.ndarray) -> Visits:
     length, places = slots.shape[1], slots.ravel()
     first = run_starts(slots)
     # Nobody goes home for half an hour between two outings.
@@ -71,4 +71,4 @@ def lay_out(rng: np.random.Generator, people: People, slots: np.ndarray) -> Time
     travel = arrives * np.minimum(travel, 0.45 * np.where(sets_off_early, duration_before, duration))
     departure = border - sets_off_early * travel.astype(int)
     end = np.append(departure[1:], slots.size * SLOT_S)
-    return Timeline(length * SLOT_S, person, place, spot, departure + travel.astype(int), end)
+    return Visits(length * SLOT_S, person, place, spot, departure + travel.astype(int), end)

@@ -38,7 +38,7 @@ def own_towers(towers, tmp_path):
     return mobility.open_result(shutil.copytree(towers.folder, tmp_path / "result"))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # one process cannot run Playwright twice at once
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not on the PATH")

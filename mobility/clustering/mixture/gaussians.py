@@ -1,16 +1,17 @@
-"""Gaussian parts over an even background of outliers, fitted by expectation maximisation."""
+"""Gaussian components over an even background of outliers, fitted by expectation maximisation."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from mobility.clustering.points import Points
 from mobility.common.compiled import kernel
 
-NEGLIGIBLE = -12.0  # log of the share below which a part is taken to have no hold on a point
-LIGHTEST_PART = 1.5
-ROUNDNESS = 1e-3  # the least variance in any direction, as a share of the part's mean variance
+NEGLIGIBLE = -12.0  # log of the share below which a component is taken to have no hold on a point
+MIN_WEIGHT = 1.5
+MIN_VARIANCE_SHARE = 1e-3  # the least variance in any direction, as a share of the component's mean variance
 
 
 @dataclass(frozen=True)
@@ -18,24 +19,32 @@ class Region:
     """What all mixtures of one data set share."""
 
     log_background: float  # the log density of an outlier
-    resolution: np.ndarray  # the least variance of each column, so that rounded values form no thin parts
+    resolution: np.ndarray  # the least variance of each column, or rounded values would form thin components
     count: float
 
 
+class Expectation(NamedTuple):
+    """What the E-step fills in."""
+
+    shares: np.ndarray  # components × points: log densities on the way in, responsibilities on the way out
+    log_totals: np.ndarray  # the log density at each point
+    moments: np.ndarray  # starts as zeros
+
+
 @dataclass(frozen=True)
-class Parts:
+class Components:
     """Gaussians, each with the simplest covariance that its points allow."""
 
-    moments: np.ndarray  # for each part, the weighted sum of outer products of (point, 1)
+    moments: np.ndarray  # for each component, the weighted sum of outer products of (point, 1)
     sizes: np.ndarray
     means: np.ndarray
     scatter: np.ndarray  # the covariances as observed
     covariances: np.ndarray
-    costs: np.ndarray  # what each part's parameters must earn in log likelihood
-    typical: np.ndarray  # the covariance of a typical part
+    costs: np.ndarray  # what each component's parameters must earn in log likelihood
+    typical: np.ndarray  # the covariance of a typical component
 
     @classmethod
-    def estimate(cls, moments: np.ndarray, region: Region, typical: np.ndarray | None = None) -> "Parts":
+    def estimate(cls, moments: np.ndarray, region: Region, typical: np.ndarray | None = None) -> "Components":
         features = moments.shape[1] - 1
         sizes = moments[:, -1, -1]
         means = moments[:, -1, :-1] / sizes[:, None]
@@ -44,7 +53,7 @@ class Parts:
         rounding = 1e-12 * (means**2).sum(axis=1, keepdims=True)  # of the subtraction above
         np.maximum(variances + rounding, region.resolution, out=variances)
         spreads = variances.sum(axis=1) / features
-        variances += ROUNDNESS * spreads[:, None]
+        variances += MIN_VARIANCE_SHARE * spreads[:, None]
         if typical is None:
             shape = np.einsum("k,kij->ij", sizes / spreads, scatter) + 2 * features * np.eye(features)
             typical = shape / shape.trace() * features * np.exp(sizes @ np.log(spreads) / sizes.sum())
@@ -64,12 +73,12 @@ class Parts:
 
     @cached_property
     def log_peaks(self) -> np.ndarray:
-        """The log of the points per unit volume at each part's centre."""
+        """The log of the points per unit volume at each component's centre."""
         scales = np.log(np.einsum("kii->ki", self.whiteners) / np.sqrt(2 * np.pi)).sum(axis=1)
         return np.log(self.sizes) + scales
 
     def log_densities(self, columns: np.ndarray) -> np.ndarray:
-        """A row per part and a column per point."""
+        """A row per component and a column per point."""
         table = np.empty((len(self), columns.shape[1]))
         _log_densities(columns, self.means, self.whiteners, self.log_peaks, table)
         return table
@@ -78,22 +87,22 @@ class Parts:
 def _simplest_covariances(
     scatter: np.ndarray, spreads: np.ndarray, sizes: np.ndarray, typical: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Choose for each part, by BIC: the typical covariance, a multiple of it, a round one, or its own."""
+    """Choose for each, by BIC: the typical covariance, a multiple of it, a round one, or its own."""
     features = len(typical)
     scales = np.einsum("ij,kij->k", np.linalg.inv(typical), scatter) / features
-    doubt = (features / (3 * sizes + features))[:, None, None] ** 2
+    shrinkage = (features / (3 * sizes + features))[:, None, None] ** 2
     shapes = np.empty((4, *scatter.shape))
     shapes[0] = typical
     shapes[1] = scales[:, None, None] * typical
     shapes[2] = spreads[:, None, None] * np.eye(features)
-    shapes[3] = scatter + doubt * (shapes[2] - scatter)
-    # Few points look tighter than they are, so add one as far out as a typical part's, within reason.
+    shapes[3] = scatter + shrinkage * (shapes[2] - scatter)
+    # Few points look tighter than they are, so add one as far out as a typical component's, within reason.
     extra = np.minimum(typical.trace() / features / spreads, 1 + 400 / sizes**2)
-    swell = (sizes + extra) / np.maximum(sizes, 1)
-    shapes[1:] *= swell[:, None, None]
+    inflation = (sizes + extra) / np.maximum(sizes, 1)
+    shapes[1:] *= inflation[:, None, None]
     misfits = np.linalg.slogdet(shapes)[1]
     misfits[0] += features * scales
-    misfits[1:] += features / swell
+    misfits[1:] += features / inflation
     misfits[3, sizes < 2 * features + 4] = np.inf
     parameters = features + np.array([[0], [1], [1], [features * (features + 1) / 2]])
     costs = parameters / 2 * np.log(sizes + 10)
@@ -103,12 +112,12 @@ def _simplest_covariances(
 
 @dataclass(frozen=True)
 class Mixture:
-    parts: Parts
+    components: Components
     outliers: float  # the weight in the background
     log_background: float  # the log of the outliers per unit volume
-    shares: np.ndarray  # how much of each point (column) each part (row) holds
+    shares: np.ndarray  # how much of each point (column) each component (row) holds
     log_totals: np.ndarray  # the log density at each point
-    score: float  # the parts' costs less the log likelihood: lower is better
+    score: float  # the components' costs less the log likelihood: lower is better
 
     @classmethod
     def fit(
@@ -125,13 +134,14 @@ class Mixture:
         previous, total = np.inf, points.weights.sum()
         for _ in range(rounds):
             sizes = moments[:, -1, -1]
-            parts = Parts.estimate(moments[sizes >= min(LIGHTEST_PART, sizes.max())], region, typical)
-            shares, log_totals = parts.log_densities(points.columns), np.empty(len(points))
-            moments = np.zeros(parts.moments.shape)
+            components = Components.estimate(moments[sizes >= min(MIN_WEIGHT, sizes.max())], region, typical)
+            shares, log_totals = components.log_densities(points.columns), np.empty(len(points))
+            moments = np.zeros(components.moments.shape)
             background = np.log(outliers) + region.log_background if outliers else -np.inf
-            likelihood = _share_out(points.rows, points.weights, background, shares, log_totals, moments)
-            score = parts.costs.sum() - likelihood + total * np.log(parts.sizes.sum() + outliers)
-            mixture = cls(parts, outliers, background, shares, log_totals, score)
+            expected = Expectation(shares, log_totals, moments)
+            likelihood = _e_step(points.rows, points.weights, background, expected)
+            score = components.costs.sum() - likelihood + total * np.log(components.sizes.sum() + outliers)
+            mixture = cls(components, outliers, background, shares, log_totals, score)
             held = moments[:, -1, -1].sum()
             if abs(previous - score) < 0.1 or not held:
                 break
@@ -139,18 +149,17 @@ class Mixture:
         return mixture
 
     def gains_of_dropping(self, points: Points, region: Region) -> np.ndarray:
-        """How much the score would improve if a part's points were left to the others and the background."""
-        as_outliers = self.parts.sizes[:, None] * np.exp(
-            np.maximum(region.log_background - self.log_totals, -50)
-        )
-        return np.log(np.maximum(1 - self.shares, 0) + as_outliers) @ points.weights + self.parts.costs
+        """How much the score would improve without each component, if the rest took its points."""
+        in_background = np.exp(np.maximum(region.log_background - self.log_totals, -50))
+        as_outliers = self.components.sizes[:, None] * in_background
+        return np.log(np.maximum(1 - self.shares, 0) + as_outliers) @ points.weights + self.components.costs
 
 
 def moments_of(points: Points, labels: np.ndarray) -> np.ndarray:
     """The moments of each cluster of a hard partition."""
     log_shares = np.where(labels == np.arange(labels.max() + 1)[:, None], 0.0, -np.inf)
     moments = np.zeros((len(log_shares), *(points.rows.shape[1] + 1,) * 2))
-    _share_out(points.rows, points.weights, -np.inf, log_shares, np.empty(len(points)), moments)
+    _e_step(points.rows, points.weights, -np.inf, Expectation(log_shares, np.empty(len(points)), moments))
     return moments
 
 
@@ -160,56 +169,50 @@ def _log_densities(
 ) -> None:
     features, count = columns.shape
     whitened = np.empty(count)
-    for part in range(len(means)):
+    for component in range(len(means)):
         for i in range(count):
-            table[part, i] = log_peaks[part]
+            table[component, i] = log_peaks[component]
             whitened[i] = 0.0
         for axis in range(features):
             for j in range(axis + 1):
-                factor, mean = whiteners[part, axis, j], means[part, j]
+                factor, mean = whiteners[component, axis, j], means[component, j]
                 if factor != 0:
                     for i in range(count):
                         whitened[i] += factor * (columns[j, i] - mean)
             for i in range(count):
-                table[part, i] -= 0.5 * whitened[i] * whitened[i]
+                table[component, i] -= 0.5 * whitened[i] * whitened[i]
                 whitened[i] = 0.0
 
 
 @kernel
-def _share_out(
-    rows: np.ndarray,
-    weights: np.ndarray,
-    background: float,
-    table: np.ndarray,
-    log_totals: np.ndarray,
-    moments: np.ndarray,
-) -> float:
-    """Turn a table of log densities into shares, add up `moments`, and return the log likelihood."""
+def _e_step(rows: np.ndarray, weights: np.ndarray, background: float, out: Expectation) -> float:
+    """Share each point out among the components and the background, and return the log likelihood."""
+    table, log_totals, moments = out
     count, features = rows.shape
     totals, point = np.empty(count), np.empty(features + 1)
     for i in range(count):
         log_totals[i] = background
-    for part in range(len(table)):
+    for component in range(len(table)):
         for i in range(count):
-            log_totals[i] = table[part, i] if table[part, i] > log_totals[i] else log_totals[i]
+            log_totals[i] = table[component, i] if table[component, i] > log_totals[i] else log_totals[i]
     for i in range(count):
         totals[i] = np.exp(background - log_totals[i])
-    for part in range(len(table)):
+    for component in range(len(table)):
         for i in range(count):
-            gap = table[part, i] - log_totals[i]
-            table[part, i] = np.exp(gap) if gap > NEGLIGIBLE else 0.0
-            totals[i] += table[part, i]
+            gap = table[component, i] - log_totals[i]
+            table[component, i] = np.exp(gap) if gap > NEGLIGIBLE else 0.0
+            totals[i] += table[component, i]
     point[features] = 1.0
-    for part in range(len(table)):
+    for component in range(len(table)):
         for i in range(count):
-            if table[part, i] > 0:
-                table[part, i] /= totals[i]
+            if table[component, i] > 0:
+                table[component, i] /= totals[i]
                 for j in range(features):
                     point[j] = rows[i, j]
                 for axis in range(features + 1):
-                    pull = weights[i] * table[part, i] * point[axis]
+                    pull = weights[i] * table[component, i] * point[axis]
                     for j in range(features + 1):
-                        moments[part, axis, j] += pull * point[j]
+                        moments[component, axis, j] += pull * point[j]
     likelihood = 0.0
     for i in range(count):
         log_totals[i] += np.log(totals[i])

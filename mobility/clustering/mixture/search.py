@@ -1,25 +1,25 @@
-"""The search for the mixture with the best score: merge, drop and split parts until nothing helps."""
+"""The search for the mixture with the best score: merge, drop and split components until nothing helps."""
 
 from operator import attrgetter
 
 import numpy as np
 
-from mobility.clustering.mixture.gaussians import Mixture, Parts, Region, moments_of
+from mobility.clustering.mixture.gaussians import Components, Mixture, Region, moments_of
 from mobility.clustering.points import Points
 from mobility.clustering.solver import Solver
 
 PASSES = 4
-PATIENCE = 3  # careful steps past the best number of parts
+PATIENCE = 3  # careful steps past the best number of components
 by_score = attrgetter("score")
 
 
 def best_mixture(points: Points, region: Region, cells: np.ndarray) -> tuple[Mixture, dict[int, float]]:
-    """Start from more K-means cells than clusters. Also returns the best score for each number of parts."""
+    """Start from more K-means cells than clusters. Also gives the best score by number of components."""
     scores: dict[int, float] = {}
     best = _descend(points, region, moments_of(points, cells), 0.05 * region.count, scores)
     for _ in range(PASSES):
-        moments = np.concatenate([*_splits(points, region, best), *_seeds(points, region, best)])
-        if np.array_equal(moments, best.parts.moments):
+        moments = np.concatenate([*_splits(points, region, best), *_births(points, region, best)])
+        if np.array_equal(moments, best.components.moments):
             break
         previous = best.score
         best = min(best, _descend(points, region, moments, best.outliers, scores), key=by_score)
@@ -31,46 +31,46 @@ def best_mixture(points: Points, region: Region, cells: np.ndarray) -> tuple[Mix
 def _descend(
     points: Points, region: Region, moments: np.ndarray, outliers: float, scores: dict[int, float]
 ) -> Mixture:
-    """Go down to a single part, noting the `scores`, and return the best mixture on the way."""
+    """Go down to a single component, noting the `scores`, and return the best mixture on the way."""
 
     def fit(moments: np.ndarray, outliers: float, rounds: int) -> Mixture:
         mixture = Mixture.fit(points, region, moments, outliers=outliers, rounds=rounds)
-        scores[len(mixture.parts)] = min(mixture.score, scores.get(len(mixture.parts), np.inf))
+        scores[len(mixture.components)] = min(mixture.score, scores.get(len(mixture.components), np.inf))
         return mixture
 
     best = mixture = fit(moments, outliers, 8)
-    while (k := len(mixture.parts)) > 1:
-        if len(best.parts) - k < PATIENCE:
+    while (k := len(mixture.components)) > 1:
+        if len(best.components) - k < PATIENCE:
             mixture = fit(*_shrunk(points, region, mixture, at_least=1), 8)
         elif 1 not in scores:  # these steps mostly serve to draw the curve, and can be long and rough
             mixture = fit(*_shrunk(points, region, mixture, at_least=1 + k // 4), 2)
         else:
             break
         best = min(best, mixture, key=by_score)
-    return min(best, fit(best.parts.moments, best.outliers, 20), key=by_score)
+    return min(best, fit(best.components.moments, best.outliers, 20), key=by_score)
 
 
 def _shrunk(points: Points, region: Region, mixture: Mixture, *, at_least: int) -> tuple[np.ndarray, float]:
     """The moments and outliers after the mergers and drops that pay, or else the `at_least` cheapest."""
-    parts, shares = mixture.parts, mixture.shares
-    first, second = _neighbours(parts).T
-    merged = Parts.estimate(parts.moments[first] + parts.moments[second], region, parts.typical)
+    components, shares = mixture.components, mixture.shares
+    moments, costs, outliers = components.moments.copy(), components.costs, mixture.outliers
+    first, second = _neighbours(components).T
+    merged = Components.estimate(moments[first] + moments[second], region, components.typical)
     ratios = np.exp(np.clip(merged.log_densities(points.columns) - mixture.log_totals, -50, 50))
     ratios += np.maximum(1 - shares[first] - shares[second], 0)
-    merge_gains = np.log(ratios) @ points.weights + parts.costs[first] + parts.costs[second] - merged.costs
+    merge_gains = np.log(ratios) @ points.weights + costs[first] + costs[second] - merged.costs
     gains = np.append(merge_gains, mixture.gains_of_dropping(points, region))
-    moves = [*zip(first, second, strict=True), *((part, part) for part in range(len(parts)))]
+    moves = [*zip(first, second, strict=True), *((each, each) for each in range(len(components)))]
 
-    moments, outliers = parts.moments.copy(), mixture.outliers
-    touched, made = np.zeros(len(parts), bool), 0
+    touched, made = np.zeros(len(components), bool), 0
     for move in np.argsort(-gains):
-        if (made >= at_least and gains[move] < 0) or made >= max(len(parts) // 3, 1):
+        if (made >= at_least and gains[move] < 0) or made >= max(len(components) // 3, 1):
             break
         kept, gone = moves[move]
         if touched[kept] or touched[gone]:
             continue
         if kept == gone:
-            outliers += parts.sizes[gone]
+            outliers += components.sizes[gone]
             touched[first[second == gone]] = touched[second[first == gone]] = True  # they take its points
         moments[kept] += moments[gone]
         moments[gone] = 0
@@ -79,9 +79,9 @@ def _shrunk(points: Points, region: Region, mixture: Mixture, *, at_least: int) 
     return moments, outliers
 
 
-def _neighbours(parts: Parts) -> np.ndarray:
-    """Pairs worth merging: each part with the two that are fewest standard deviations away."""
-    cover = parts.log_densities(parts.means.T.copy()) - parts.log_peaks[:, None]
+def _neighbours(components: Components) -> np.ndarray:
+    """Pairs worth merging: each component with the two that are fewest standard deviations away."""
+    cover = components.log_densities(components.means.T.copy()) - components.log_peaks[:, None]
     cover = np.maximum(cover, cover.T)
     np.fill_diagonal(cover, -np.inf)
     near = np.zeros(cover.shape, bool)
@@ -90,22 +90,22 @@ def _neighbours(parts: Parts) -> np.ndarray:
 
 
 def _splits(points: Points, region: Region, mixture: Mixture) -> list[np.ndarray]:
-    """For each part its own moments, or those of its two halves where these come close to paying."""
-    parts = mixture.parts
-    moments = list(parts.moments[:, None])
-    for part, shares in enumerate(mixture.shares):
+    """For each component its own moments, or those of its two halves where these come close to paying."""
+    components, typical = mixture.components, mixture.components.typical
+    moments = list(components.moments[:, None])
+    for component, shares in enumerate(mixture.shares):
         members = Points(points.rows, points.weights * shares)[shares > 0.05]
         if len(members) >= 4:
-            halves = moments_of(members, _halves(members, parts.means[part]))
-            whole = Mixture.fit(members, region, halves.sum(axis=0)[None], rounds=1, typical=parts.typical)
-            split = Mixture.fit(members, region, halves, rounds=4, typical=parts.typical)
-            if split.score < whole.score + parts.costs.min() / 2:
-                moments[part] = split.parts.moments
+            halves = moments_of(members, _halves(members, components.means[component]))
+            whole = Mixture.fit(members, region, halves.sum(axis=0)[None], rounds=1, typical=typical)
+            split = Mixture.fit(members, region, halves, rounds=4, typical=typical)
+            if split.score < whole.score + components.costs.min() / 2:
+                moments[component] = split.components.moments
     return moments
 
 
 def _halves(members: Points, mean: np.ndarray) -> np.ndarray:
-    """Cut a part by 2-means or, if a few far points make most of its spread, into those and the core."""
+    """Cut a component by 2-means or, if a few far points make most of its spread, into those and the core."""
     costs = ((members.rows - mean) ** 2).sum(axis=1)
     far = costs > 6 * np.median(costs)
     if members.weights[far] @ costs[far] > members.weights @ costs / 2:
@@ -113,11 +113,11 @@ def _halves(members: Points, mean: np.ndarray) -> np.ndarray:
     return Solver(restarts=2).solve(members, 2).labels
 
 
-def _seeds(points: Points, region: Region, mixture: Mixture) -> list[np.ndarray]:
-    """The moments of any groups among the outliers that pay for a part."""
-    outliers = points[mixture.shares.sum(axis=0) < 0.5]
+def _births(points: Points, region: Region, mixture: Mixture) -> list[np.ndarray]:
+    """The moments of any new components that pay, among the outliers."""
+    outliers, typical = points[mixture.shares.sum(axis=0) < 0.5], mixture.components.typical
     if len(outliers) < 3:
         return []
     cells = moments_of(outliers, Solver(restarts=1).solve(outliers, min(1 + len(outliers) // 6, 20)).labels)
-    seeds = Mixture.fit(outliers, region, cells, outliers=mixture.outliers / 2, typical=mixture.parts.typical)
-    return [seeds.parts.moments[seeds.gains_of_dropping(outliers, region) < 0]]
+    groups = Mixture.fit(outliers, region, cells, outliers=mixture.outliers / 2, typical=typical)
+    return [groups.components.moments[groups.gains_of_dropping(outliers, region) < 0]]
