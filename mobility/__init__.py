@@ -10,6 +10,7 @@ __version__ = "0.2.0"
 _MODULE_OF = {
     "MobilityError": "mobility.common.errors",
     "Result": "mobility.results.result",
+    "aggregate": "mobility.aggregates",
     "analyse": "mobility.pipeline",
     "assign_roles": "mobility.stages",
     "clean": "mobility.stages",
@@ -22,6 +23,7 @@ _MODULE_OF = {
     "explain": "mobility.analysis.explanation",
     "find_places": "mobility.stages",
     "load": "mobility.stages",
+    "measure": "mobility.tables",
     "open_result": "mobility.results.result",
     "report": "mobility.reports",
     "simulate": "mobility.simulation",

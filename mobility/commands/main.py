@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from mobility import __version__
-from mobility.commands import cluster, dashboard, demo, etl, evaluate, report, simulate
+from mobility.commands import aggregate, cluster, dashboard, demo, etl, evaluate, measure, report, simulate
 from mobility.common.errors import MobilityError
 
 
@@ -46,6 +46,8 @@ for verb in (
     etl.etl,
     dashboard.dashboard,
     report.report,
+    measure.measure,
+    aggregate.aggregate,
     cluster.cluster,
     evaluate.evaluate,
     simulate.simulate,

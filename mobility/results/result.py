@@ -37,9 +37,7 @@ class Result:
         """A table, or one person's rows of it. Reading one person costs the same however many there are."""
         if name not in self.tables:
             raise MobilityError(f"This result has no table {name!r}. It has: {', '.join(self.tables)}.")
-        path = self.folder / f"{name}.parquet"
-        if user is not None and path.is_dir():
-            path /= part_name(bisect_right(self.manifest["first_user_of_part"], str(user)) - 1)
+        path = self._path(name, user)
         added = added_columns(name, self.manifest["format_version"])
         table = pq.read_table(
             path,
@@ -48,6 +46,20 @@ class Result:
         ).to_pandas()
         table = table.assign(**{new: pd.Series(index=table.index, dtype=kind) for new, kind in added.items()})
         return table if columns is None else table[list(columns)]
+
+    def _path(self, name: str, user: str | None) -> Path:
+        path = self.folder / f"{name}.parquet"
+        return path / part_name(self.part_of(user)) if user is not None and path.is_dir() else path
+
+    def part_of(self, user: str) -> int:
+        """The number of the part that holds this person."""
+        return max(bisect_right(self.manifest["first_user_of_part"], str(user)) - 1, 0)
+
+    @property
+    def parts(self) -> list["Part"]:
+        """The result as computed, cut into batches of whole people that each fit in memory."""
+        count = len(self.manifest["first_user_of_part"])
+        return [Part(self.folder, self.manifest, number) for number in range(count)]
 
     def _repr_html_(self) -> str:
         return summary_html(f"Result in {self.folder}", self.users, self.tables)
@@ -88,6 +100,17 @@ class Result:
         """This result, or the one that a new run has put in its place."""
         current = open_result(self.folder)
         return self if current.manifest["run"] == self.manifest["run"] else current
+
+
+@dataclass(frozen=True)
+class Part(Result):
+    """One batch of a result's people. Tables that are stored as one file are whole."""
+
+    number: int
+
+    def _path(self, name: str, user: str | None) -> Path:
+        path = self.folder / f"{name}.parquet"
+        return path / part_name(self.number) if path.is_dir() else path
 
 
 def open_result(folder: str | os.PathLike[str] | Result) -> Result:

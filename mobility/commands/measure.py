@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from mobility.commands.console import progress_bar, writing
+
+
+def measure(
+    result: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder, as written by etl.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="Where to write. Your own files there are kept.")],
+    start: Annotated[
+        str | None, Option("--from", metavar="DATE", help="The first day, such as 2024-03-01.")
+    ] = None,
+    end: Annotated[
+        str | None, Option("--to", metavar="DATE", help="The last day, which is included.")
+    ] = None,
+    format: Annotated[str, Option("--format", metavar="NAME", help="csv, parquet or xlsx.")] = "csv",
+    table: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only this table: daily, hourly, trips or people. Repeatable."),
+    ] = None,
+    attributes: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE", help="A table to join, with a row per person or per person and date. Repeatable."
+        ),
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Compare the groups of this attribute on every measure.")
+    ] = None,
+    k: Annotated[int, Option("--k", metavar="N", help="Places in the k-radius of gyration.")] = 2,
+) -> None:
+    """Write tables of days, hours, trips and people, with figures and a methods paragraph."""
+    with progress_bar() as progress:
+        from mobility import tables
+        from mobility.reports.measures import write_measures
+
+        measures = tables.measure(result, start=start, end=end, attributes=attributes, k=k)
+        with writing(out):
+            files = write_measures(
+                measures, out, format=format.lower(), tables=table or tables.TABLES, by=by, progress=progress
+            )
+    for note in measures.notes:
+        print(f"Note: {note}")
+    print(f"Wrote to {out}: {', '.join(file.name for file in files)}.")

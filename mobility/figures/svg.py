@@ -1,0 +1,172 @@
+"""Figures as SVG files for a paper, without the browser that Plotly's own export needs.
+
+It draws what the figures of measures and zones use: scatter traces, on axes that state their range.
+"""
+
+import html
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mobility.figures.theme import COLOURS, Figure
+
+FONT, FONT_SIZE, LETTER_WIDTH = "Helvetica, Arial, sans-serif", 12, 6.4
+MARGIN = {"l": 60, "r": 20, "t": 40, "b": 48}
+PIXELS_PER_TICK = 55
+_NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class _Axis:
+    style: dict[str, Any]
+    low: float
+    high: float
+    start: float  # in pixels
+    end: float
+
+    def __call__(self, values: Any) -> np.ndarray:
+        share = (np.array(values, float) - self.low) / (self.high - self.low)
+        return self.start + share * (self.end - self.start)
+
+    @property
+    def units_per_pixel(self) -> float:
+        return abs((self.high - self.low) / (self.end - self.start))
+
+    def zoomed_out(self, units_per_pixel: float) -> "_Axis":
+        middle, half = (self.low + self.high) / 2, units_per_pixel * abs(self.end - self.start) / 2
+        return _Axis(self.style, middle - half, middle + half, self.start, self.end)
+
+    def ticks(self) -> Iterator[tuple[float, str]]:
+        """The position and text of each."""
+        values = self.style.get("tickvals")
+        if values is None:
+            step = round_number(self.units_per_pixel * PIXELS_PER_TICK)
+            values = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1)
+        form = self.style.get("tickformat", ",.10g")
+        texts = self.style.get("ticktext") or [format(value + 0.0, form) for value in values]
+        return zip(self(values).tolist(), texts, strict=True)
+
+
+def round_number(about: float) -> float:
+    """The nearest that starts with 1, 2 or 5."""
+    power = 10.0 ** math.floor(math.log10(about))
+    return min((power * first for first in (1, 2, 5, 10)), key=lambda each: abs(math.log(each / about)))
+
+
+def to_svg(figure: Figure, width: int = 760) -> str:
+    layout, traces = figure["layout"], figure["data"]
+    height, margin = layout["height"], MARGIN | layout.get("margin", {})
+    paper = (
+        _Axis({}, 0, 1, margin["l"], width - margin["r"]),
+        _Axis({}, 0, 1, height - margin["b"], margin["t"]),
+    )
+    marks: list[str] = []
+    for number in dict.fromkeys(trace.get("xaxis", "x")[1:] for trace in traces):
+        x, y = (
+            _Axis(style, *style["range"], *side(style.get("domain", [0, 1])))
+            for style, side in zip((layout[f"xaxis{number}"], layout[f"yaxis{number}"]), paper, strict=True)
+        )
+        if "scaleanchor" in y.style:
+            x, y = (each.zoomed_out(max(x.units_per_pixel, y.units_per_pixel)) for each in (x, y))
+        marks += _axes(x, y)
+        for trace in (trace for trace in traces if trace.get("xaxis", "x")[1:] == number):
+            marks += _trace(trace, x, y)
+    for note in layout.get("annotations", []):
+        at = (side(note.get(name, 0.5)) for name, side in zip("xy", paper, strict=True))
+        anchor = "start" if note.get("xanchor") == "left" else "middle"
+        marks.append(
+            _text(note["text"], next(at).item(), next(at) - 6, text_anchor=anchor, fill=COLOURS["ink"])
+        )
+    marks += _legend([trace for trace in traces if trace.get("showlegend")], margin["l"])
+    page = _tag("rect", width=width, height=height, fill="white")
+    return _tag(
+        "svg",
+        "\n".join(["", page, *marks, ""]),
+        xmlns="http://www.w3.org/2000/svg",
+        viewBox=f"0 0 {width} {height}",
+        width=width,
+        height=height,
+        font_family=FONT,
+        font_size=FONT_SIZE,
+        fill=COLOURS["muted"],
+    )
+
+
+def _axes(x: _Axis, y: _Axis) -> Iterator[str]:
+    if x.style.get("visible", True):
+        for at, text in x.ticks():
+            yield _tag("path", d=f"M{at:.1f} {y.start:.1f}V{y.end:.1f}", stroke=COLOURS["grid"])
+            if angle := x.style.get("tickangle"):
+                turn = f"rotate({angle} {at:.1f} {y.start + 12:.1f})"
+                yield _text(text, at, y.start + 12, text_anchor="end", transform=turn)
+            else:
+                yield _text(text, at, y.start + 16)
+        if title := x.style.get("title"):
+            yield _text(title["text"], (x.start + x.end) / 2, y.start + 36)
+    if y.style.get("visible", True):
+        for at, text in y.ticks():
+            yield _tag("path", d=f"M{x.start:.1f} {at:.1f}H{x.end:.1f}", stroke=COLOURS["grid"])
+            if y.style.get("showticklabels", True):
+                yield _text(text, x.start - 6, at + 4, text_anchor="end")
+        if title := y.style.get("title"):
+            yield _text(title["text"], -(y.start + y.end) / 2, x.start - 44, transform="rotate(-90)")
+
+
+def _trace(trace: dict[str, Any], x: _Axis, y: _Axis) -> Iterator[str]:
+    across, down, mode = x(trace["x"]), y(trace["y"]), trace["mode"]
+    drawn = ~np.isnan(across + down)
+    if "lines" in mode:
+        pen = np.where(np.append(False, drawn[:-1]), "L", "M")[drawn]
+        steps = "".join(
+            f"{how}{a:.1f} {b:.1f}" for how, a, b in zip(pen, across[drawn], down[drawn], strict=True)
+        )
+        line = trace["line"]
+        yield _tag(
+            "path",
+            d=steps,
+            fill=trace.get("fillcolor", "none"),
+            stroke=line["color"],
+            stroke_width=line["width"],
+            stroke_linejoin="round",
+            opacity=trace.get("opacity", 1),
+        )
+    if "markers" in mode:
+        marker = trace["marker"]
+        for a, b, size in np.column_stack(np.broadcast_arrays(across, down, marker["size"]))[drawn].tolist():
+            yield _tag(
+                "circle", cx=a, cy=b, r=size / 2, fill=marker["color"], opacity=marker.get("opacity", 1)
+            )
+    if "text" in mode:
+        colour, lift = (
+            trace.get("textfont", {}).get("color", COLOURS["muted"]),
+            -6 if "textposition" in trace else 4,
+        )
+        for a, b, text in zip(across.tolist(), down.tolist(), trace["text"], strict=True):
+            yield _text(text, a, b + lift, fill=colour)
+
+
+def _legend(traces: list[dict[str, Any]], left: float) -> Iterator[str]:
+    for trace in traces:
+        colour = trace.get("fillcolor") or (trace.get("marker") or trace["line"])["color"]
+        if trace["mode"] == "lines" and "fillcolor" not in trace:
+            yield _tag("path", d=f"M{left:.1f} 16h14", stroke=colour, stroke_width=trace["line"]["width"])
+        else:
+            yield _tag("rect", x=left, y=10, width=14, height=12, fill=colour)
+        yield _text(trace["name"], left + 19, 20, text_anchor="start")
+        left += 34 + LETTER_WIDTH * len(trace["name"])
+
+
+def _text(text: str, x: float, y: float, **style: Any) -> str:
+    """`text` is as Plotly takes it, so what came from the data has been escaped once."""
+    plain = _NOT_IN_XML.sub(" ", html.unescape(text))
+    return _tag("text", html.escape(plain), x=x, y=y, **{"text_anchor": "middle"} | style)
+
+
+def _tag(name: str, content: str = "", **attributes: Any) -> str:
+    values = {key: f"{value:.6g}" if isinstance(value, float) else value for key, value in attributes.items()}
+    written = " ".join(f'{key.replace("_", "-")}="{value}"' for key, value in values.items())
+    return f"<{name} {written}>{content}</{name}>"

@@ -1,0 +1,133 @@
+"""A methods paragraph for a paper, from a result's own settings and counts."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from mobility import __version__
+from mobility.common.arrays import MINUTE
+from mobility.corrections import CorrectedResult
+from mobility.figures.wording import RECORD_NOUNS, count, percent, period
+from mobility.measures.predictability import FOLDS
+from mobility.measures.trips import SILENCE_LIMITS
+from mobility.tables import Measures
+from mobility.tables.batches import Batches
+from mobility.tables.window import ALWAYS
+
+if TYPE_CHECKING:
+    from mobility.aggregates import Counts
+
+SPACES = {"handover": "handovers between towers", "geo": "distance", "ids": "area and cell ids"}
+THRESHOLDS = {
+    "stop_radius_m": "GPS fixes within {:g} m of their centre made one stop",
+    "min_stay_minutes": "visits under {:g} minutes counted as travel",
+    "max_gap_hours": "silences over {:g} hours counted as unobserved",
+}
+
+
+def measures_methods(measures: Measures) -> str:
+    """How the result and the tables of `measure` were made."""
+    kinds = set(measures.batches.users("kind")["kind"])
+    least, most = (seconds // MINUTE for seconds in SILENCE_LIMITS)
+    observed = {
+        "gps": f"had no silence over {least} to {most} minutes, depending on the sampling rate",
+        "stops": "took no longer than walking would",
+    }
+    observed["tower log"] = observed["gps"]
+    rules = dict.fromkeys(rule for kind, rule in observed.items() if kind in kinds)
+    sentences = [
+        *_analysis(measures.batches, step=1),
+        measures.window != ALWAYS and f"Measures cover the days {measures.window}.",
+        "Hours were summed by local calendar day, and unobserved time was not imputed.",
+        rules
+        and f"A trip between two stays counted as observed if it {', or, between stops, '.join(rules)}.",
+        "calls" in kinds and "Changes of place between calls were counted as trips of unknown duration.",
+        "Random, uncorrelated and Lempel-Ziv entropy and the Fano bound on predictability (Song et al., "
+        "2010) were computed on each person's sequence of observed hours, and compared with a first-order "
+        f"Markov predictor under {FOLDS}-fold blocked cross-validation.",
+    ]
+    return " ".join(filter(None, sentences))  # type: ignore[arg-type]
+
+
+def counts_methods(counts: "Counts") -> str:
+    """How the result and the tables of `aggregate` were made. It may be published with them."""
+    step, moment = counts.min_count, f"held on {counts.on}" if counts.on else "that they held last"
+    sentences = [
+        *_analysis(counts.batches, step),
+        f"Each person was counted once, by the home and the work place {moment}, in {counts.zoning}.",
+        "weight" in counts.zones
+        and "Counts were scaled by the ratio of each home zone's population to its traced residents.",
+        step > 1
+        and f"Counts under {step} were hidden, with further counts wherever subtraction would reveal them. "
+        f"Of {roughly(counts.commuters, step)} commuters, {roughly(counts.hidden_people, step)} are in "
+        "hidden pairs of zones.",
+        step > 1 and counts.monthly is not None and f"Monthly counts were rounded to multiples of {step}.",
+    ]
+    return " ".join(filter(None, sentences))  # type: ignore[arg-type]
+
+
+def roughly(people: int, step: int) -> str:
+    """Exact totals could give a hidden count back."""
+    if step == 1:
+        return f"{people:,}"
+    return f"fewer than {step}" if people < step else f"about {round(people / step) * step:,}"
+
+
+def _analysis(batches: Batches, step: int) -> list[str]:
+    """Numbers of people are rounded to `step`."""
+    users = batches.users("kind", "space", "records", "first_seen", "last_seen")
+    users = users[users["records"] > 0]
+    manifest = batches.manifest
+    nouns = " and ".join(RECORD_NOUNS[kind][1] for kind in users["kind"].value_counts().index)
+    simulated = "simulated " * bool(manifest and manifest["simulated"])
+    sentences = [
+        f"We analysed {users['records'].sum():,} {nouns} of {roughly(len(users), step)} {simulated}"
+        f"{'person' if len(users) == step == 1 else 'people'}, from "
+        f"{period(users['first_seen'].min(), users['last_seen'].max())}, with Mobility "
+        f"{manifest['mobility_version'] if manifest else __version__}."
+    ]
+    if manifest:  # tables in memory do not say how they were made
+        sentences += [*_cleaning(manifest), *_places(manifest["settings"], users)]
+    found = batches.whole.table("users", columns=["home_place", "work_place"]).count()
+    sentences.append(
+        "Each place was classed as home, work or other by a model of its daily and weekly rhythm. "
+        f"Of the people, {roughly(found['home_place'], step)} had a home and "
+        f"{roughly(found['work_place'], step)} a work place."
+    )
+    if isinstance(view := batches.whole, CorrectedResult):
+        roles = sum(bool(each.role) for user in view.corrections for each in view.matches(user).values())
+        sentences += [f"The role of {count(roles, 'place')} was then set by hand."] * bool(roles)
+    return sentences
+
+
+def _cleaning(manifest: dict[str, Any]) -> list[str]:
+    cleaning, zone = manifest["cleaning"], manifest["settings"]["tz"]
+    dropped, joined = (
+        cleaning["rows_read"] - cleaning["rows_kept"],
+        cleaning["changes"].get("renumbered tower ids joined"),
+    )
+    sentences = [f"Times were local to {zone}."] if zone else []
+    if dropped:
+        reasons = ", ".join(f"{reason}: {rows:,}" for reason, rows in cleaning["dropped"].items())
+        share = percent(dropped / cleaning["rows_read"]).replace("<", "under ")
+        sentences.append(f"Cleaning had removed {share} of {cleaning['rows_read']:,} rows ({reasons}).")
+    return sentences + [f"We joined {joined or 0:,} tower ids that the carrier had renumbered."] * bool(
+        joined
+    )
+
+
+def _places(settings: dict[str, Any], users: pd.DataFrame) -> list[str]:
+    spaces = [SPACES[space] for space in users["space"].value_counts().index]
+    sentences = ["The stops' own ids were taken as places."]
+    if spaces:
+        sample = f"{settings['top_n']} " if settings["top_n"] else ""
+        method = "K-means" if settings["method"] == "kmeans" else f"the method {settings['method']}"
+        k = f"K = {settings['k']}" if settings["k"] else "K chosen for each person"
+        sentences = [
+            f"Each person's {sample}most used locations were described by {' or '.join(spaces)}, and "
+            f"clustered into places by {method}, with {k} and a same-place affinity of "
+            f"{settings['same_place_affinity']:g}."
+        ]
+    chosen = [text.format(settings[name]) for name, text in THRESHOLDS.items() if settings[name] is not None]
+    thresholds = "; ".join(chosen) if chosen else "the default thresholds applied"
+    return [*sentences, f"In finding stays, {thresholds}."]

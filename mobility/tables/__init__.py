@@ -1,0 +1,150 @@
+"""The tables that researchers analyse, computed on request from a result and its corrections."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from mobility.common.errors import MobilityError
+from mobility.common.time_zones import check_zone
+from mobility.corrections import Folder
+from mobility.execution.runner import Progress
+from mobility.loaders import Input, as_list
+from mobility.settings import check_count
+from mobility.stages import Found
+from mobility.tables.attributes import Attributes, own_attributes, read_attributes
+from mobility.tables.batch import ABOUT_A_PERSON, Batch
+from mobility.tables.batches import Batches, Outcome, Tables
+from mobility.tables.groups import compare_groups
+from mobility.tables.window import Date, Window
+
+TABLES = ("daily", "hourly", "trips", "people")
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """Each table is computed when it is first used. docs/measures.md describes them."""
+
+    batches: Batches = field(repr=False)
+    user: str | None
+    window: Window
+    k: int
+    given_attributes: list[Attributes] = field(repr=False)
+
+    @cached_property
+    def daily(self) -> pd.DataFrame:
+        return self._whole("daily")
+
+    @cached_property
+    def hourly(self) -> pd.DataFrame:
+        return self._whole("hourly")
+
+    @cached_property
+    def trips(self) -> pd.DataFrame:
+        return self._whole("trips")
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        return self._whole("people")
+
+    def compare(self, by: str, people: pd.DataFrame | None = None) -> pd.DataFrame:
+        """For each measure and each value of the attribute `by`: the people, their mean and its 95% interval.
+
+        Give some rows of `.people` to compare only those.
+        """
+        self.check_groups(by)
+        people = self.people if people is None else people
+        measured = people.iloc[:, len(ABOUT_A_PERSON) : people.shape[1] - len(self.attribute_names)]
+        return compare_groups(measured, people[f"{by}_attribute" if f"{by}_attribute" in people else by])
+
+    def check_groups(self, by: str) -> None:
+        if by not in (choices := ["kind", *self.attribute_names]):
+            hint = "" if self.given_attributes else " Add your own with --attributes FILE."
+            raise MobilityError(
+                f"There is no column {by!r} to compare by. There is: {', '.join(choices)}.{hint}"
+            )
+
+    @property
+    def attribute_names(self) -> list[str]:
+        """The columns that `people` gains."""
+        return [str(name) for each in self._attributes["people"] for name in each.table]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know."""
+        return [note for each in self.given_attributes for note in each.notes]
+
+    def map(
+        self, function: Callable[[Batch], Outcome], progress: Progress | None = None
+    ) -> Iterator[Outcome]:
+        """What a function makes of each batch of people, in order."""
+        if self.user is None and len(self.batches.parts) > 1:
+            return self.batches.map("Measuring", lambda part: function(self._batch(part)), progress)
+        self.batches.check_current()
+        return iter([function(self._only_batch)])
+
+    def _batch(self, part: Tables) -> Batch:
+        manifest = self.batches.manifest
+        zone = check_zone(manifest["settings"]["tz"]) if manifest else None
+        return Batch(part, self.user, self.window, zone, self.k)
+
+    def table_of(self, batch: Batch, name: str) -> pd.DataFrame:
+        table = getattr(batch, name)()
+        if name == "people" or (name == "daily" and self.given_attributes):
+            for attributes in self._attributes[name]:
+                table = attributes.join(table)
+        return table
+
+    @cached_property
+    def _attributes(self) -> dict[str, list[Attributes]]:
+        """By the table that they are joined to."""
+        stored = self.batches.whole
+        own = [own_attributes(stored.table("attributes"))] if "attributes" in stored.tables else []
+        return {
+            "people": own + [each for each in self.given_attributes if "date" not in each.keys],
+            "daily": [each for each in self.given_attributes if "date" in each.keys],
+        }
+
+    @cached_property
+    def _only_batch(self) -> Batch:
+        return self._batch(self.batches.whole)
+
+    def _whole(self, name: str) -> pd.DataFrame:
+        def plain(batch: Batch) -> pd.DataFrame:
+            table = self.table_of(batch, name)
+            return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+
+        return pd.concat(self.map(plain), ignore_index=True)
+
+
+def measure(
+    result: Folder | Found,
+    *,
+    start: Date | None = None,
+    end: Date | None = None,
+    user: object = None,
+    attributes: Input | Sequence[Input] | None = None,
+    k: int = 2,
+    records: pd.DataFrame | None = None,
+) -> Measures:
+    """The tables `.daily`, `.hourly`, `.trips` and `.people` of a result, with its corrections applied.
+
+    `start` and `end` are the first and last day, and `user` picks one person. `attributes` are files or
+    DataFrames about the people. `k` is that of the k-radius of gyration. With what `assign_roles` gives in
+    place of a result, pass its `records` too, which show the way between the stays.
+
+    >>> measure("results/study", start="2024-03-01").daily
+    """
+    check_count("k", k)
+    window, batches = Window.of(start, end), Batches.of(result, records)
+    user = None if user is None else str(user)
+    measures = Measures(batches, user, window, k, [])
+    if user is not None and measures._only_batch.users.empty:
+        raise MobilityError(f"The result has no person {user!r}.")
+    if (start, end) != (None, None):
+        window.check_observed(batches.users("first_seen", "last_seen", user=user))
+    if attributes is not None:
+        people = batches.users("user_id")["user_id"]
+        measures.given_attributes.extend(read_attributes(each, people) for each in as_list(attributes))
+    return measures

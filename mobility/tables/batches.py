@@ -1,0 +1,88 @@
+"""Going through a corrected result a batch of whole people at a time."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import pandas as pd
+
+from mobility.common.errors import MobilityError
+from mobility.corrections import CorrectedResult, Folder, corrected
+from mobility.execution.runner import MOST_THREADS, Progress, start_runner
+from mobility.stages import Found
+
+Outcome = TypeVar("Outcome")
+
+
+class Tables(Protocol):
+    """Some whole people's rows of a result's tables."""
+
+    @property
+    def tables(self) -> list[str]: ...
+
+    def table(
+        self, name: str, user: str | None = None, columns: Sequence[str] | None = None
+    ) -> pd.DataFrame: ...
+
+
+@dataclass(frozen=True)
+class _InMemory:
+    frames: dict[str, pd.DataFrame]
+
+    @property
+    def tables(self) -> list[str]:
+        return list(self.frames)
+
+    def table(self, name: str, user: str | None = None, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        table = self.frames[name]
+        table = table if user is None else table[table["user_id"] == user]
+        return (table if columns is None else table[list(columns)]).reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class Batches:
+    whole: Tables
+    parts: Sequence[Tables]
+    manifest: dict[str, Any] | None  # None for tables in memory
+
+    @classmethod
+    def of(cls, source: Folder | Found, records: pd.DataFrame | None = None) -> "Batches":
+        if isinstance(source, Found):
+            if source.moves is None:
+                raise MobilityError("These places have no roles yet. Call mobility.assign_roles first.")
+            frames = vars(source) | ({} if records is None else {"records": records})
+            in_memory = _InMemory({name: table for name, table in frames.items() if table is not None})
+            return cls(in_memory, [in_memory], None)
+        if records is not None:
+            raise MobilityError("A result has its own records. Leave out `records`.")
+        view = corrected(source)
+        parts = [CorrectedResult(view.folder, view.manifest, part, {}) for part in view.source.parts]
+        for user, corrections in view.corrections.items():
+            parts[view.part_of(user)].corrections[user] = corrections
+        return cls(view, parts, view.manifest)
+
+    def users(self, *columns: str, user: str | None = None) -> pd.DataFrame:
+        """Columns of `users` that no correction changes, for everyone at once."""
+        stored = self.whole.source if isinstance(self.whole, CorrectedResult) else self.whole
+        return stored.table("users", user, columns)
+
+    def map(
+        self, doing: str, function: Callable[[Tables], Outcome], progress: Progress | None = None
+    ) -> Iterator[Outcome]:
+        """The outcomes in order. Only a few batches are worked ahead, so that memory stays bounded."""
+        with start_runner(None, Path(), progress) as runner:
+            waiting, running = deque(self.parts), deque[Any]()
+            for done in range(len(self.parts)):
+                runner.progress(doing, done, len(self.parts))
+                while waiting and len(running) < MOST_THREADS:
+                    running.append(runner.submit(function, waiting.popleft()))
+                try:
+                    yield running.popleft().result()
+                finally:
+                    self.check_current()
+
+    def check_current(self) -> None:
+        if isinstance(self.whole, CorrectedResult) and self.whole.source.latest() is not self.whole.source:
+            raise MobilityError(f"A new run has replaced the result in {self.whole.folder}. Open it again.")
