@@ -37,6 +37,7 @@ def etl(
     out: str | PathLike[str],
     *,
     towers: Input | None = None,
+    crs: str | None = None,
     columns: Mapping[str, str] | None = None,
     owner: str | None = None,
     encoding: str | None = None,
@@ -56,7 +57,9 @@ def etl(
     check_count("batch-rows", batch_rows)
     given = as_list(inputs)
     check_inputs_survive(Path(out), input_paths(given, towers))
-    opened = open_inputs(given, columns=columns, towers=towers, owner=owner, encoding=encoding, utc=utc)
+    opened = open_inputs(
+        given, columns=columns, towers=towers, crs=crs, owner=owner, encoding=encoding, utc=utc
+    )
 
     with drafting(Path(out)) as draft, start_runner(scheduler, draft.folder, progress) as runner:
         loaded = Loaded.join(runner.map("Reading", partial(scatter, folder=draft.scratch), opened.sources))
@@ -80,7 +83,7 @@ def etl(
             arguments=[_name_of(each) for each in given],
             inputs=opened.files,
             settings=asdict(settings)
-            | {"columns": dict(columns or {}), "towers": _name_of(towers)}
+            | {"columns": dict(columns or {}), "towers": _name_of(towers), "crs": crs}
             | {"owner": owner, "encoding": encoding, "utc": utc},
             **total_counts(loaded, counts, renumbered),
         )

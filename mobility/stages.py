@@ -57,6 +57,7 @@ def load(
     *,
     tz: str | None = None,
     towers: Input | None = None,
+    crs: str | None = None,
     columns: Mapping[str, str] | None = None,
     owner: str | None = None,
     encoding: str | None = None,
@@ -72,7 +73,7 @@ def load(
     """
     check_zone(tz)
     opened = open_inputs(
-        as_list(inputs), columns=columns, towers=towers, owner=owner, encoding=encoding, utc=utc
+        as_list(inputs), columns=columns, towers=towers, crs=crs, owner=owner, encoding=encoding, utc=utc
     )
     read = Chunk.join([chunk for source in opened.sources for chunk in source.chunks()])
     if not len(read.rows):

@@ -88,11 +88,8 @@ def aggregate(
         Window(day, day).check_observed(batches.users("first_seen", "last_seen"))
     zoning = open_zones(zones, name=zone_name, layer=layer, crs=crs if towers is None else None)
     known = None if population is None else read_population(population, zone_name)
-    positions = (
-        None
-        if towers is None
-        else load_towers(open_table(in_degrees(towers, crs)), id_name=None, dotted=False)
-    )
+    towers = None if towers is None else in_degrees(towers, crs)
+    positions = None if towers is None else load_towers(open_table(towers), id_name=None, dotted=False)
     months = _month_ends(batches.users("first_seen", "last_seen")) if monthly else {}
 
     tallies = list(

@@ -32,6 +32,12 @@ def etl(
     towers: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table of tower positions.", rich_help_panel=INPUT)
     ] = None,
+    crs: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CODE", help="The towers' projection, such as EPSG:27700.", rich_help_panel=INPUT
+        ),
+    ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(
@@ -100,6 +106,7 @@ def etl(
             out,
             tz=tz,
             towers=towers,
+            crs=crs,
             columns=columns,
             owner=owner,
             encoding=encoding,

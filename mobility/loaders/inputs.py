@@ -19,6 +19,7 @@ from mobility.loaders.files import MB, NotATraceError, reading
 from mobility.loaders.folders import File, find_files, name_people
 from mobility.loaders.formats.choose import open_file, open_table
 from mobility.loaders.formats.matlab.reality_mining import Study
+from mobility.loaders.projected import in_degrees
 from mobility.loaders.source import Remarks, TableSource, Trace, check_unused_columns
 from mobility.loaders.table import SAMPLE_ROWS, FrameTable, Table
 from mobility.loaders.towers import TowerPositions, load_towers
@@ -58,6 +59,7 @@ def open_inputs(
     *,
     columns: Mapping[str, str | None] | None = None,
     towers: Input | None = None,
+    crs: str | None = None,
     owner: str | None = None,
     encoding: str | None = None,
     utc: bool = False,
@@ -81,6 +83,7 @@ def open_inputs(
     unnamed = sorted((trace for trace in traces if trace.may_be_several), key=lambda trace: trace.table.size)
     for largest in {tuple(trace.layout.columns): trace for trace in unnamed}.values():
         check_unused_columns(largest)
+    towers = in_degrees(towers, crs)
     positions = None if towers is None else _open_towers(towers, traces, remarks, dotted=bool(studies))
     sources: list[Source] = [replace(study, towers=positions) for study in studies]
     sources += [TableSource(group, positions) for group in _share_out(traces)]

@@ -34,10 +34,12 @@ def check_crs(crs: str) -> Any:
     return system
 
 
-def in_degrees(towers: Towers, crs: str | None) -> Towers:
+def in_degrees(towers: Towers | None, crs: str | None) -> Towers | None:
     """The table with `lat` and `lon` in place of its positions in `crs`; without a `crs`, as it is."""
     if crs is None:
         return towers
+    if towers is None:
+        raise MobilityError("--crs is the projection of a table of towers. Give that table with --towers.")
     from pyproj import Transformer
 
     to_degrees = Transformer.from_crs(check_crs(crs), "EPSG:4326", always_xy=True)
