@@ -1,10 +1,12 @@
 """Writing tables safely: text stays text in spreadsheets."""
 
-from collections.abc import Mapping
+import io
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 
+from mobility.common import ledger
 from mobility.common.errors import MobilityError
 from mobility.common.files import replacing
 from mobility.common.own_files import is_result_file
@@ -13,6 +15,8 @@ SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".json", ".jsonl")
 SHEET_ROWS = 1_048_575  # below the header
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"\s*[+\-]?[\d.,]*([eE][+\-]?\d+)?\s*"
+# Leading or trailing zeros, a plus, more digits than a cell shows, an exponent, and a day and month.
+_ALTERED_BY_SPREADSHEETS = r"-?0\d[\d.]*|-?\d+\.\d*0|\+[\d.]+|\d{12,}|[\d.]+[eE][+\-]?\d+|\d\d?[\-/]\d\d?"
 
 
 def check_output(path: Path, *, suffixes: tuple[str, ...] = SUFFIXES, source: Path | None = None) -> None:
@@ -41,7 +45,16 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             lines = suffix == ".jsonl"
             table.to_json(draft, orient="records", lines=lines, date_format="iso", double_precision=15)
         else:
-            defuse_formulas(table).to_csv(draft, sep="\t" if suffix == ".tsv" else ",", index=False)
+            # Without a byte-order mark, Excel takes text beyond ASCII for the local code page.
+            encoding = "utf-8" if _is_ascii(table) else "utf-8-sig"
+            separator = "\t" if suffix == ".tsv" else ","
+            defuse_formulas(table).to_csv(draft, sep=separator, index=False, encoding=encoding)
+    ledger.enter(path)
+
+
+def _is_ascii(table: pd.DataFrame) -> bool:
+    texts = [pd.Series(table.columns), *(values for _, values in table.items() if values.dtype.kind in "OU")]
+    return all(text.dropna().astype("str").str.isascii().all() for text in texts)
 
 
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
@@ -50,15 +63,29 @@ def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
             raise MobilityError(
                 f"A sheet holds {SHEET_ROWS:,} rows, and {name!r} has {len(table):,}. Use CSV."
             )
-    options = {"strings_to_formulas": False, "strings_to_urls": False}
-    with (
-        replacing(path) as draft,
-        pd.ExcelWriter(draft, engine="xlsxwriter", engine_kwargs={"options": options}) as book,
-    ):
-        for name, table in sheets.items():
-            zoned = dict.fromkeys(table.select_dtypes("datetimetz"), "str")  # a cell has no time zone
-            table.astype(zoned).to_excel(book, sheet_name=name, index=False, freeze_panes=(1, 0))
-            book.sheets[name].autofit()
+    # Built in memory, since the library's temporary files would outlive an interruption.
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    packed = io.BytesIO()
+    book = pd.ExcelWriter(packed, engine="xlsxwriter", engine_kwargs={"options": options})
+    for name, table in sheets.items():
+        zoned = dict.fromkeys(table.select_dtypes("datetimetz"), "str")  # a cell has no time zone
+        table.astype(zoned).to_excel(book, sheet_name=name, index=False, freeze_panes=(1, 0))
+        book.sheets[name].autofit()
+    book.close()
+    with replacing(path) as draft:
+        draft.write_bytes(packed.getbuffer())
+    ledger.enter(path)
+
+
+def spreadsheet_notes(id_columns: Iterable[pd.Series]) -> list[str]:
+    """A note for the reader of CSV files, if a spreadsheet would alter any of these ids on opening them."""
+    for ids in id_columns:
+        if len(altered := ids[ids.astype("str").str.fullmatch(_ALTERED_BY_SPREADSHEETS)]):
+            return [
+                f"A spreadsheet will alter ids such as {altered.iloc[0]} when it opens these CSV files. "
+                "Use --format xlsx, which keeps them as text."
+            ]
+    return []
 
 
 def defuse_formulas(table: pd.DataFrame) -> pd.DataFrame:

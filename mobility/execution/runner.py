@@ -70,7 +70,12 @@ def _cluster(scheduler: str, folder: Path, progress: Progress) -> Iterator[Runne
         raise MobilityError('--scheduler needs Dask. Install Mobility with its "dask" extra.') from None
     try:
         client = distributed.Client(scheduler, timeout=WAIT_FOR_CLUSTER_S, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+    except (
+        OSError,
+        ValueError,
+        TypeError,
+        RuntimeError,
+    ) as error:  # the last for tcp:// where TLS is required
         raise MobilityError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
     with client:
         try:
@@ -82,7 +87,8 @@ def _cluster(scheduler: str, folder: Path, progress: Progress) -> Iterator[Runne
         for worker, sees_folder in client.run(os.path.isdir, folder, on_error="ignore").items():
             if not sees_folder:
                 raise MobilityError(
-                    f"Worker {worker} cannot see {folder}. Put the input and --out on shared storage."
+                    f"Worker {worker} cannot see {folder}. Put the input and --out on shared storage, "
+                    "and run the workers under your own account."
                 )
         try:
             yield Runner(

@@ -1,15 +1,17 @@
 """Reports and exports of a result: corrected, cut down to some people and pseudonymised, in that order."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from mobility.common.errors import MobilityError
+from mobility.common.ledger import EVERYONE, NAMED
 from mobility.corrections import Folder, corrected
 from mobility.execution.runner import Progress
 from mobility.reports import exports, pages, pseudonymising
-from mobility.reports.folder import NAMED, page_name, write_files
+from mobility.reports.folder import page_name, write_files
 from mobility.reports.selection import select
 from mobility.results.result import Result, open_result
 
@@ -66,10 +68,20 @@ def report(
         if progress:
             progress(doing, done, total)
 
-    pseudonyms = shown.manifest.get("pseudonyms", NAMED)
-    files = write_files(Path(out), FORMATS[format](shown), pseudonyms=pseudonyms, progress=advance)
+    files = write_files(
+        Path(out),
+        FORMATS[format](shown),
+        pseudonyms=shown.manifest.get("pseudonyms", NAMED),
+        progress=advance,
+        people=EVERYONE if selection.people is None else _mark(shown.users["user_id"].tolist()),
+        run=_mark(source.manifest["run"]),  # the id itself is the key to the pseudonyms
+    )
     notes = [f"No longer matches a place: {lost}." for lost in selection.manifest["unmatched_corrections"]]
-    return Report(files, notes + (exports.unmapped(shown) if format == "geojson" else []))
+    return Report(files, notes + exports.notes(shown, format))
+
+
+def _mark(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def person_report(result: Folder, user: str) -> tuple[str, str]:

@@ -32,6 +32,7 @@ def about(result: Result) -> dict[str, str]:
             f"{meaning}={name}" for meaning, name in settings.get("columns", {}).items()
         ),
         "Time zone": settings.get("tz"),
+        "Times without a zone": settings.get("utc") and "UTC",
         "Locations sampled": f"top {top_n}" if top_n else "enough to cover nearly all of a person's time",
         "Feature space": settings["space"],
         "Clustering": settings["method"] + (f", K = {k}" if k else ", K chosen for each person"),
@@ -39,9 +40,9 @@ def about(result: Result) -> dict[str, str]:
             label: settings[name] is not None and f"{settings[name]:g}{unit}"
             for name, (label, unit) in THRESHOLDS.items()
         },
-        "Input rows": f"{cleaning['rows_kept']:,} kept of {cleaning['rows_read']:,}",
-        "Dropped": _counts(cleaning["dropped"]),
-        "Cleaned": _counts(cleaning["changes"]),
+        "Input rows": cleaning and f"{cleaning['rows_kept']:,} kept of {cleaning['rows_read']:,}",
+        "Dropped": _counts(cleaning.get("dropped", {})),
+        "Cleaned": _counts(cleaning.get("changes", {})),
         "Corrections that match no place": "; ".join(manifest["unmatched_corrections"]),
         "Analysed by": f"Mobility {manifest['mobility_version']}",
     }

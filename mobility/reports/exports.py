@@ -1,33 +1,27 @@
 """A report's tables as CSV, JSON, a workbook, GeoJSON or a MAT file."""
 
-import io
+import codecs
 import json
-import struct
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from isal import isal_zlib
 from pyarrow import csv
 
 from mobility.common.errors import MobilityError
-from mobility.common.table_files import SHEET_ROWS, defuse_formulas, write_workbook
-from mobility.loaders.formats.matlab.version_5 import HEADER_BYTES
-from mobility.loaders.values.times import DATENUM_1970, DAY
+from mobility.common.table_files import SHEET_ROWS, defuse_formulas, spreadsheet_notes, write_workbook
 from mobility.reports.about import about
 from mobility.reports.folder import Files
+from mobility.reports.mat_file import write_mat
 from mobility.reports.selection import PERSONAL_TABLES, TRACE_TABLES
 from mobility.results.result import Result
 
 NOT_EXPORTED = (*TRACE_TABLES, "study_homes", "study_hours")  # the input again, and not findings
 MAT_FILE = "report.mat"
 ROWS_AT_ONCE = 200_000
-MAT_VARIABLE_BYTES = 2**31  # the most that MATLAB reads from a file of this version
-MAT_TEXT_BYTES, MAT_COMPRESSED = 116, 15  # the free part of the header, and an element's type
 CLASSIC_FIELDS = ("user_id", "time", "tower_index", "area", "cell")  # scripts expect them, even if empty
 
 
@@ -52,11 +46,16 @@ def mat_files(result: Result) -> Files:
     return {MAT_FILE: partial(_write_mat, result)}
 
 
-def unmapped(result: Result) -> list[str]:
-    """A note on the places that GeoJSON cannot put on a map, if there are any."""
-    lat = result.table("places", columns=["lat"])["lat"]
-    note = f"Places without coordinates have a null geometry: {lat.isna().sum():,} of {len(lat):,}."
-    return [note] if lat.isna().any() else []
+def notes(result: Result, format: str) -> list[str]:
+    """What the format, or the program that usually opens it, cannot show."""
+    if format == "csv":
+        tables = (("users", "user_id"), ("locations", "location_id"))
+        return spreadsheet_notes(result.table(name, columns=[column])[column] for name, column in tables)
+    if format == "geojson":
+        lat = result.table("places", columns=["lat"])["lat"]
+        if unmapped := lat.isna().sum():
+            return [f"Places without coordinates have a null geometry: {unmapped:,} of {len(lat):,}."]
+    return []
 
 
 def _names(result: Result) -> list[str]:
@@ -85,7 +84,9 @@ def _write_csv(result: Result, name: str, path: Path) -> None:
 
 
 def _save_csv(table: pd.DataFrame, path: Path) -> None:
-    csv.write_csv(pa.Table.from_pandas(defuse_formulas(table), preserve_index=False), path)
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)  # or Excel takes the text for the local code page
+        csv.write_csv(pa.Table.from_pandas(defuse_formulas(table), preserve_index=False), file)
 
 
 def _write_xlsx(result: Result, path: Path) -> None:
@@ -142,21 +143,9 @@ def _write_geojson(result: Result, path: Path) -> None:
 
 
 def _write_mat(result: Result, path: Path) -> None:
-    from scipy.io import savemat
-
     # `etl` learns from the header that the people are simulated.
     header = "MATLAB 5.0 MAT-file, written by Mobility" + ", simulated" * result.manifest["simulated"]
-    with path.open("wb") as file:
-        for name, table in _mat_tables(result):
-            # SciPy's own compression would take most of the time, so each variable is packed here.
-            alone = io.BytesIO()
-            savemat(alone, {name: _struct(name, table)}, long_field_names=True, oned_as="column")
-            if not file.tell():
-                file.write(
-                    header.encode().ljust(MAT_TEXT_BYTES) + alone.getbuffer()[MAT_TEXT_BYTES:HEADER_BYTES]
-                )
-            packed = isal_zlib.compress(alone.getbuffer()[HEADER_BYTES:])
-            file.writelines([struct.pack("II", MAT_COMPRESSED, len(packed)), packed])
+    write_mat(_mat_tables(result), path, header)
 
 
 def _mat_tables(result: Result) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -166,29 +155,3 @@ def _mat_tables(result: Result) -> Iterator[tuple[str, pd.DataFrame]]:
             table = table.loc[:, table.notna().any() | table.columns.isin(CLASSIC_FIELDS)]
         yield name, table
     yield "about", _about_table(result)
-
-
-def _struct(name: str, table: pd.DataFrame) -> dict[str, Any]:
-    """A field for each column. Text is a char matrix, since SciPy writes a cell array cell by cell."""
-    texts = table.select_dtypes("str").columns
-    widths = {column: int(table[column].str.len().fillna(1).to_numpy().max(initial=1)) for column in texts}
-    size = len(table) * (2 * sum(widths.values()) + 8 * (table.shape[1] - len(texts)))
-    if size > MAT_VARIABLE_BYTES:
-        raise MobilityError(
-            f"The table {name} would take {size / 2**30:.1f} GB, and a variable in a MAT file holds 2 GB. "
-            "Choose people with --user, or read the result's Parquet files with MATLAB's parquetread."
-        )
-    fields = {}
-    for column, values in table.items():
-        if column in widths:
-            codes, distinct = pd.factorize(values.fillna(""))
-            fields[str(column)] = np.array(distinct.str.ljust(widths[column]), f"U{widths[column]}")[codes]
-        elif values.dtype.kind == "M":
-            fields[str(column)] = (
-                values - pd.Timestamp(0)
-            ).dt.total_seconds().to_numpy() / DAY + DATENUM_1970
-        else:
-            fields[str(column)] = (
-                values.to_numpy() if values.dtype == bool else values.to_numpy(float, na_value=np.nan)
-            )
-    return fields

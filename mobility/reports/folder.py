@@ -1,20 +1,22 @@
-"""The folder that reports go into. Nothing is replaced there but what an earlier report wrote."""
+"""The folder that a report goes into. It holds one report, and nothing of the user's is replaced there."""
 
 import hashlib
-import json
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
+
+from filelock import FileLock, Timeout
 
 from mobility.common.errors import MobilityError
-from mobility.common.files import replacing
+from mobility.common.files import inherit_permissions, make_folder
+from mobility.common.ledger import EVERYONE, NAMED, Entry, digest, read_ledger, write_ledger
 from mobility.common.own_files import PRIVATE, is_result_file
 from mobility.execution.runner import Progress
 
-LEDGER = ".mobility-reports"  # the digest of each file written, and whose pseudonyms it uses
-NAMED = ""  # in the ledger, in place of a set of pseudonyms
+DRAFT, DRAFT_LOCK = ".draft-", ".lock"
 COULD_NAME_PEOPLE = {".html", ".pdf", ".csv", ".json", ".xlsx", ".geojson", ".mat", ".parquet"}
 
 Files = Mapping[str, Callable[[Path], object]]  # each file's name, and what writes it
@@ -28,34 +30,89 @@ def page_name(user: str) -> str:
     return f"person-{readable}.{hashlib.sha256(user.encode()).hexdigest()[:12]}.html"
 
 
-def write_files(out: Path, files: Files, *, pseudonyms: str, progress: Progress) -> list[Path]:
-    """Write all of the files or none."""
-    ledger = _read_ledger(out)
+def write_files(
+    out: Path,
+    files: Files,
+    *,
+    pseudonyms: str,
+    progress: Progress,
+    people: str = EVERYONE,
+    run: str | None = None,
+) -> list[Path]:
+    """Write all of the files or none.
+
+    `people` and `run` are marks that tell one report from another. Given a `run`, the files replace the whole
+    of an earlier report of another run or of fewer people, and join other formats of the same one.
+    """
     _check_place(out)
-    if pseudonyms or any(ledger.values()):
-        ledger = _check_company(out, files, ledger, pseudonyms)
-    for path in (out / name for name in files):
-        if path.exists() and (path.is_dir() or _digest(path) not in ledger):
+    with _drafting(out) as draft:
+        present = {path.name for path in out.iterdir()}
+        earlier = [entry for entry in read_ledger(out) if entry.name in present]
+        if pseudonyms or any(entry.pseudonyms for entry in earlier):
+            _check_company(out, files, {entry.digest: entry.pseudonyms for entry in earlier}, pseudonyms)
+        outdated = {entry.name for entry in earlier if _is_outdated(out, entry, people, run)}
+        replaced = outdated | (present & files.keys())
+        _check_ours(out, replaced, earlier)
+
+        written = []
+        progress("Writing", 0, len(files))
+        for name, write in files.items():
+            write(draft / name)
+            inherit_permissions(draft / name, out / name)
+            written.append(Entry(name, digest(draft / name), pseudonyms, people, run))
+            progress("Writing", len(written), len(files))
+
+        write_ledger(out, earlier + written)  # whenever a kill comes, every file is known to be ours
+        for name in outdated - files.keys():
+            (out / name).unlink()
+        paths = [(draft / name).replace(out / name) for name in files]
+        write_ledger(out, [entry for entry in earlier if entry.name not in replaced] + written)
+    return paths
+
+
+@contextmanager
+def _drafting(out: Path) -> Iterator[Path]:
+    """A hidden folder to write in. Those that killed runs left go first, as they hold people's pages."""
+    new = not out.exists()
+    make_folder(out)
+    for other in filter(Path.is_dir, out.glob(DRAFT + "[a-z0-9_]" * 8)):
+        try:
+            FileLock(other / DRAFT_LOCK, blocking=False).acquire().lock.release()
+        except Timeout:
+            raise MobilityError(
+                f"Another run is writing to {out}. Wait for it, or choose another --out."
+            ) from None
+        shutil.rmtree(other)
+    draft = Path(mkdtemp(prefix=DRAFT, dir=out))
+    try:
+        with FileLock(draft / DRAFT_LOCK):
+            yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        if new:
+            with suppress(OSError):  # it stays if anything was written
+                out.rmdir()
+
+
+def _is_outdated(out: Path, entry: Entry, people: str, run: str | None) -> bool:
+    """Whether an earlier file must go. Raises if it can neither go without loss nor stay without a leak."""
+    takes_over = people == EVERYONE and run is not None
+    if entry.people not in (None, people) and not takes_over:
+        raise MobilityError(
+            f"{out} holds a report on other people, such as {entry.name}, and a folder holds one report. "
+            "Choose another --out, or remove that report."
+        )
+    return None not in (run, entry.run) and (entry.run, entry.people) != (run, people)
+
+
+def _check_ours(out: Path, names: set[str], ledger: list[Entry]) -> None:
+    ours = {entry.digest for entry in ledger if entry.people is not None}
+    for path in (out / name for name in sorted(names)):
+        if path.is_dir() or digest(path) not in ours:
             raise MobilityError(
                 f"{path} is in the way: it is not from an earlier report, or has been edited since. "
                 "Move it, or choose another --out."
             )
-    new = not out.exists()
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        with TemporaryDirectory(prefix=".draft-", dir=out) as draft:
-            progress("Writing", 0, len(files))
-            for done, (name, write) in enumerate(files.items(), 1):
-                write(Path(draft, name))
-                ledger[_digest(Path(draft, name))] = pseudonyms
-                progress("Writing", done, len(files))
-            with replacing(out / LEDGER) as entries:
-                entries.write_text(json.dumps(ledger, indent=0))
-            return [Path(draft, name).replace(out / name) for name in files]
-    finally:
-        if new:
-            with suppress(OSError):  # it stays if anything was written
-                out.rmdir()
 
 
 def _check_place(out: Path) -> None:
@@ -65,18 +122,13 @@ def _check_place(out: Path) -> None:
         raise MobilityError(f"{out} is part of a result. Choose another --out.")
 
 
-def _check_company(out: Path, files: Files, ledger: dict[str, str], pseudonyms: str) -> dict[str, str]:
-    """Keep pseudonymised reports apart from whatever could undo them. Gives the ledger of what is there."""
-    present = {}
+def _check_company(out: Path, files: Files, ledger: dict[str, str], pseudonyms: str) -> None:
+    """Keep pseudonymised reports apart from whatever could undo them."""
     for path in out.rglob("*"):
-        could_name, replaced = path.suffix.lower() in COULD_NAME_PEOPLE, str(path.relative_to(out)) in files
-        if not (could_name or replaced) or not path.is_file():
+        if path.suffix.lower() not in COULD_NAME_PEOPLE or not path.is_file():
             continue
-        digest = _digest(path)
-        if digest in ledger:
-            present[digest] = ledger[digest]
-        theirs = ledger.get(digest, NAMED)
-        if not could_name or theirs == pseudonyms or (theirs and pseudonyms and replaced):
+        theirs, replaced = ledger.get(digest(path), NAMED), str(path.relative_to(out)) in files
+        if theirs == pseudonyms or (theirs and pseudonyms and replaced):
             continue
         if not theirs:
             fault = "may be a named report, and pseudonymised ones must not lie beside it"
@@ -85,16 +137,3 @@ def _check_company(out: Path, files: Files, ledger: dict[str, str], pseudonyms: 
         else:
             fault = "has the pseudonyms of another run, in which they stood for other people"
         raise MobilityError(f"{path} {fault}. Choose a new folder as --out.")
-    return present
-
-
-def _read_ledger(out: Path) -> dict[str, str]:
-    try:
-        return dict(json.loads((out / LEDGER).read_bytes()))
-    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
-        return {}
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

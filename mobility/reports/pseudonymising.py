@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mobility.reports.selection import Selection, formats_only
+from mobility.reports.selection import Selection
 from mobility.results.result import Result
 from mobility.settings import SETTINGS
 
@@ -113,9 +113,9 @@ def pseudonymise(selection: Selection, *, keep_layout: bool) -> Pseudonymised:
     lost = len(real["unmatched_corrections"])
     manifest = {name: real[name] for name in MANIFEST_ENTRIES} | {
         "tables": [name for name in selection.tables if name in ALLOWED],
-        "inputs": formats_only(real),
+        "inputs": [{"format": file["format"]} for file in real["inputs"]],
         "settings": {name: real["settings"][name] for name in SETTINGS if name != "tz"},
-        "cleaning": {name: real["cleaning"][name] for name in CLEANING_COUNTS},
+        "cleaning": {name: real["cleaning"][name] for name in CLEANING_COUNTS if real["cleaning"]},
         "unmatched_corrections": [f"{lost:,}"] * bool(lost),
         "pseudonyms": _secret(selection, "mark").hex()[:16],  # tells whether two reports use the same ones
     }

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any
 
 import pandas as pd
 
@@ -59,16 +58,13 @@ def select(
         _check_people(result, people)
         manifest |= {
             "tables": [name for name in result.tables if name in (*PERSONAL_TABLES, *TRACE_TABLES)],
-            # Files are often named after people, and remarks quote their lines.
-            "inputs": manifest["inputs"] if len(manifest["inputs"]) == 1 else formats_only(manifest),
-            "cleaning": manifest["cleaning"] | {"remarks": []},
+            # Files are often named after people or studies, and the counts are everyone's.
+            "inputs": [],
+            "settings": manifest["settings"] | {"towers": None},
+            "cleaning": {},
         }
     lost = [str(each) for each in result.unmatched() if people is None or each.user_id in people]
     return Selection(result.folder, manifest | {"unmatched_corrections": lost}, result, people, hardware_ids)
-
-
-def formats_only(manifest: dict[str, Any]) -> list[dict[str, str]]:
-    return [{"format": file["format"]} for file in manifest["inputs"]]
 
 
 def _check_people(result: CorrectedResult, people: list[str]) -> None:

@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 
 from mobility import __version__
 from mobility.common.errors import MobilityError
-from mobility.common.files import replacing
+from mobility.common.files import inherit_permissions, make_folder, replacing
 from mobility.common.own_files import FORMAT, FORMAT_VERSION, MANIFEST, PRIVATE, read_manifest, result_entries
 from mobility.results.parquet import write_parquet
 
@@ -80,7 +80,7 @@ def drafting(folder: Path) -> Iterator[Draft]:
     """Give a draft that replaces the folder's result if the block ends well, and is thrown away if not."""
     _check_replaceable(folder)
     new, private = not folder.exists(), folder / PRIVATE
-    private.mkdir(parents=True, exist_ok=True)
+    make_folder(private)
     try:
         lock = FileLock(private / "run.lock", blocking=False).acquire()
     except Timeout:
@@ -92,7 +92,7 @@ def drafting(folder: Path) -> Iterator[Draft]:
         try:
             for leftover in private.glob("draft-*"):
                 shutil.rmtree(leftover, ignore_errors=True)
-            draft.scratch.mkdir(parents=True)
+            make_folder(draft.scratch)
             yield draft
             shutil.rmtree(draft.scratch)
             _commit(draft, folder)
@@ -131,6 +131,8 @@ def _commit(draft: Draft, folder: Path) -> None:
         if path.is_file():  # or a power cut could keep the rename and lose the data
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
+    for entry in draft.folder.iterdir():
+        inherit_permissions(entry, folder / entry.name)
     (draft.folder / "replaced").mkdir()
     (draft.folder / "to-replace.json").write_text(json.dumps(replaced))
     draft.folder.rename(folder / PRIVATE / "ready")
@@ -138,7 +140,7 @@ def _commit(draft: Draft, folder: Path) -> None:
 
 def finish_move(folder: Path) -> None:
     ready = folder / PRIVATE / "ready"
-    if not ready.exists():
+    if not os.access(ready, os.F_OK):  # those who may only read the result cannot look in there
         return
     with FileLock(folder / PRIVATE / "move.lock"):
         # The manifest leaves first and arrives last, so it never stands beside the tables of another run.

@@ -68,3 +68,13 @@ def test_a_scheduler_without_workers_is_an_error_not_a_wait(by_day, monkeypatch)
             mobility.analyse(by_day[0], scheduler=address)
     with pytest.raises(mobility.MobilityError, match="Cannot reach"):
         mobility.analyse(by_day[0], scheduler=address)
+
+
+def test_a_plain_address_where_tls_is_required_is_a_clear_error(by_day, cluster):
+    import dask
+
+    with (
+        dask.config.set({"distributed.comm.require-encryption": True}),
+        pytest.raises(mobility.MobilityError, match=r"Cannot reach.*encryption required"),
+    ):
+        mobility.analyse(by_day[0], scheduler=cluster.scheduler_address)

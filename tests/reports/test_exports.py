@@ -82,9 +82,11 @@ def test_awkward_ids_come_back_as_they_were(awkward, out, format):
     assert list(read_places(out, format).user_id) == list(awkward.places.user_id)
 
 
-@pytest.mark.parametrize(("format", "limit"), [("xlsx", "SHEET_ROWS"), ("mat", "MAT_VARIABLE_BYTES")])
+@pytest.mark.parametrize(
+    ("format", "limit"), [("xlsx", "exports.SHEET_ROWS"), ("mat", "mat_file.VARIABLE_BYTES")]
+)
 def test_too_much_for_a_format_is_refused_with_a_way_out(study, out, monkeypatch, format, limit):
-    monkeypatch.setattr(exports, limit, 100)
+    monkeypatch.setattr(f"mobility.reports.{limit}", 100)
     with pytest.raises(MobilityError, match="--user"):
         mobility.report(study, out, format=format)
     assert not out.exists()

@@ -1,9 +1,15 @@
+import hashlib
+import json
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import mobility
 from mobility import MobilityError
+from mobility.common.ledger import LEDGER
 from mobility.reports import FORMATS
 from mobility.reports.folder import page_name
 
@@ -124,3 +130,58 @@ def test_pseudonyms_of_a_new_run_may_replace_the_old_ones_but_not_join_them(gps,
         mobility.report(again, out, format="json", pseudonymise=True)
     mobility.report(again, out, format="csv", pseudonymise=True)
     assert mobility.report(again, out, format="json", pseudonymise=True).files == [out / "report.json"]
+
+
+@pytest.mark.parametrize("format", ["html", "csv"])
+@pytest.mark.parametrize("earlier", [None, "ottoline"])
+def test_a_report_on_one_person_neither_joins_nor_replaces_one_on_others(gps, out, earlier, format):
+    mobility.report(gps, out, format="csv", users=earlier)
+    before = contents(out)
+    with pytest.raises(MobilityError, match="report on other people"):
+        mobility.report(gps, out, format=format, users="perpetua")
+    assert contents(out) == before
+
+
+def test_formats_of_one_report_lie_together_and_a_new_run_replaces_them_all(gps, out):
+    mobility.report(gps, out)
+    mobility.report(gps, out, format="json")
+    assert {"person-zebedee.html", "report.json"} <= {path.name for path in out.iterdir()}
+    (out / "mine.txt").write_text("mine")
+    files = mobility.report(mobility.analyse(gps.table("records", "ottoline")), out).files
+    assert set(contents(out)) == {*files, out / "mine.txt", out / LEDGER}
+    assert not [path for path, content in contents(out).items() if b"zebedee" in content]
+
+
+def test_an_edited_file_of_an_outdated_report_is_not_deleted(gps, out):
+    mobility.report(gps, out, format="json", users="ottoline")
+    (out / "report.json").write_text("my notes")
+    with pytest.raises(MobilityError, match=r"report\.json is in the way"):
+        mobility.report(gps, out, format="csv")
+    assert (out / "report.json").read_text() == "my notes"
+
+
+def test_a_report_of_the_first_release_is_replaced_whole(gps, out):
+    out.mkdir()
+    (out / "person-gone.html").write_text("a page")
+    (out / LEDGER).write_text(json.dumps({hashlib.sha256(b"a page").hexdigest(): ""}))
+    mobility.report(gps, out, format="json")
+    assert {path.name for path in out.iterdir()} == {"report.json", LEDGER}
+
+
+def test_what_a_killed_report_left_is_removed_by_the_next(gps, out):
+    script = (
+        "import os, sys, mobility\n"
+        "mobility.report(*sys.argv[1:], format='csv', progress=lambda _, done, n: done == 3 and os._exit(9))"
+    )
+    assert subprocess.run([sys.executable, "-c", script, gps.folder, out]).returncode == 9
+    assert b"perpetua" in b"".join(contents(out).values())
+    mobility.report(gps, out, format="csv", users="ottoline")
+    assert b"perpetua" not in b"".join(contents(out).values())
+
+
+def test_the_draft_of_a_running_report_is_left_alone(gps, out):
+    def second_report(doing, done, total):
+        with pytest.raises(MobilityError, match="Another run"):
+            mobility.report(gps, out, format="csv")
+
+    assert mobility.report(gps, out, format="json", progress=second_report).files[0].exists()

@@ -64,3 +64,13 @@ def test_progress_counts_every_file(gps, out):
     steps = []
     files = mobility.report(gps, out, progress=lambda _, done, total: steps.append((done, total))).files
     assert steps == [(done, len(files)) for done in range(len(files) + 1)]
+
+
+@pytest.mark.parametrize("pseudonymise", [False, True])
+@pytest.mark.parametrize("format", ["html", "json"])
+def test_one_person_s_report_has_no_file_name_and_no_counts_of_the_study(study, out, format, pseudonymise):
+    options = {"format": format, "pseudonymise": pseudonymise}
+    files = mobility.report(study, out, users=study.users.user_id[0], **options).files
+    written = "".join(path.read_text() for path in files if path.suffix != ".js")
+    assert "secret-study" not in written
+    assert f"{study.manifest['cleaning']['rows_read']:,}" not in written
