@@ -1,4 +1,4 @@
-"""Clustering beside scikit-learn: python benchmarks/clustering.py [public] [generated] [large]"""
+"""Clustering beside scikit-learn: python benchmarks/clustering.py [public] [generated] [large] [methods]"""
 
 import sys
 import time
@@ -14,6 +14,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from mobility.clustering import Clusterer
+from mobility.clustering.options import CRITERIA, METHODS
+from mobility.table_clustering import cluster
 
 SEED = 2027  # no setting was tried on the sets that this gives
 
@@ -141,10 +143,37 @@ def large() -> None:
     print_table(["A million rows", "K", "Seconds", "scikit-learn", "Speed", "Error, ours to theirs"], rows)
 
 
+def methods() -> None:
+    """Every method and criterion on a table of seven blobs, and the costlier kinds of table."""
+    rng = np.random.default_rng(SEED)
+    points, truth = make_blobs(1_000_000, 8, centers=7, random_state=SEED)
+    table = pd.DataFrame(points)
+
+    def run(rows: pd.DataFrame, **options: Any) -> str:
+        cluster(rows[:300], **options)  # compiles and imports
+        found, seconds = timed(lambda: cluster(rows, **options).cluster.to_numpy())
+        return f"{seconds:.1f} s, {adjusted_rand_score(truth[: len(rows)], found):.2f}"
+
+    rows = []
+    for method in METHODS:
+        say(method)
+        sweeps = [run(table[:10_000], method=method, criterion=criterion) for criterion in CRITERIA]
+        rows.append([method, *sweeps, run(table, method=method)])
+    print_table(["Method", *CRITERIA, "default, a million rows"], rows)
+
+    # Half of a text's 25 words are its topic's. Words follow Zipf's law.
+    shared, own = ((size ** rng.random((100_000, 25))).astype(int) for size in (20_000, 500))
+    words = np.where(rng.random(own.shape) < 0.5, shared, own + 20_000 + 500 * truth[: len(own), None])
+    texts = pd.DataFrame({"text": [" ".join(f"w{word}" for word in text) for text in words.tolist()]})
+    gaps = table[:100_000].mask(rng.random((100_000, 8)) < 0.1)
+    rows = [["10% of values missing", run(gaps)], ["texts of 25 words", run(texts, text="text")]]
+    print_table(["100,000 rows", "default"], rows)
+
+
 if __name__ == "__main__":
     warm_up = np.random.default_rng(0).random((300, 2))
     automatic(warm_up), peer(warm_up, 2)
-    for benchmark in (public, generated, large):
+    for benchmark in (public, generated, large, methods):
         if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
             try:
                 benchmark()

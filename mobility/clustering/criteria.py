@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mobility.clustering.kernels import SQUARED
-from mobility.clustering.methods import distances
-from mobility.clustering.points import Points
+from mobility.clustering.points import Points, distances
 from mobility.clustering.solver import Solver
 
 SWEEP_POINTS = 1500

@@ -11,7 +11,7 @@ import numpy as np
 from mobility.common.compiled import kernel
 
 # NumPy integers, because Numba compiles a kernel again for each Python literal that it is given.
-SQUARED, MANHATTAN, MISMATCHES = cast("list[int]", np.arange(3))
+SQUARED, MANHATTAN, MISMATCHES, SQUARED_WHERE_KNOWN = cast("list[int]", np.arange(4))
 MAX_ROUNDS = 300
 TOLERANCE = 1e-5  # a round that lowers the error by less than this share is the last
 
@@ -28,6 +28,10 @@ def measure(columns: np.ndarray, centres: np.ndarray, centre: int, metric: int, 
             for i in range(count):
                 gap = columns[j, i] - value
                 costs[i] += gap * gap
+        elif metric == SQUARED_WHERE_KNOWN:
+            for i in range(count):
+                gap = columns[j, i] - value
+                costs[i] += 0.0 if np.isnan(gap) else gap * gap
         else:
             for i in range(count):
                 gap = abs(columns[j, i] - value)
@@ -60,6 +64,23 @@ def add_up(columns: np.ndarray, weights: np.ndarray, labels: np.ndarray, sums: n
         for j in range(features):
             sums[label, j] += weight * columns[j, i]
         sums[label, features] += weight
+
+
+@kernel
+def fill_medians(
+    columns: np.ndarray, orders: np.ndarray, weights: np.ndarray, labels: np.ndarray, medians: np.ndarray
+) -> None:
+    """Fill in each cluster's weighted median: the value at which half of its weight has been passed."""
+    to_pass = np.empty(len(medians))
+    for j in range(len(columns)):
+        for centre in range(len(medians)):
+            to_pass[centre] = 0.0
+        for i in range(len(labels)):
+            to_pass[labels[i]] += weights[i] / 2
+        for i in orders[j]:
+            if to_pass[labels[i]] > 0:
+                medians[labels[i], j] = columns[j, i]
+                to_pass[labels[i]] -= weights[i]
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from mobility.clustering import kernels
 from mobility.clustering.kernels import MANHATTAN, MAX_ROUNDS, MISMATCHES, SQUARED, TOLERANCE
 from mobility.clustering.lloyd import nearest, partial_sums, run_lloyd
-from mobility.clustering.points import LARGE, Points, unit_rows
+from mobility.clustering.points import LARGE, Points, distances, unit_rows
 
 BATCH_SIZE, BATCHES = 1024, 100
 MEDOID_POINTS = 2000  # medoids need every pairwise distance
@@ -29,14 +29,6 @@ class Method:
         costs **= self.power
         costs *= points.weights
         return labels, costs
-
-
-def distances(points: Points, centres: np.ndarray, metric: int = SQUARED) -> np.ndarray:
-    """A row per centre and a column per point."""
-    table = np.empty((len(centres), len(points)))
-    for centre, costs in enumerate(table):
-        kernels.measure(points.columns, centres, centre, metric, costs)
-    return table
 
 
 def cluster_sums(points: Points, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +69,7 @@ def _minibatch(points: Points, centres: np.ndarray, rng: np.random.Generator) ->
     ends = np.cumsum(points.weights)
     size = min(BATCH_SIZE, 4 * len(points))
     for _ in range(BATCHES):
-        batch = points.rows[np.searchsorted(ends, rng.random(size) * ends[-1])]
+        batch = points.rows[np.searchsorted(ends, np.sort(rng.random(size)) * ends[-1])]  # quicker in order
         sums, counts, _ = partial_sums(batch, np.ones(size), centres)
         seen += counts
         centres += (sums - counts[:, None] * centres) / np.maximum(seen, 1)[:, None]
@@ -89,8 +81,7 @@ def _kmedoids(points: Points, centres: np.ndarray, rng: np.random.Generator) -> 
 
     if len(points) > 2 * max(MEDOID_POINTS, 4 * len(centres)):
         return centres  # already the medoids of a sample, as in CLARA
-    table = np.sqrt(distances(points, points.rows)) * points.weights[:, None]
-    return points.rows[fasterpam(table, nearest(centres, points.rows)[0], n_cpu=1).medoids]
+    return points.rows[fasterpam(points.pair_costs, nearest(centres, points.rows)[0], n_cpu=1).medoids]
 
 
 def _fuzzy(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -112,9 +103,8 @@ def _alternate(
 ) -> np.ndarray:
     """Lloyd's algorithm for a centre other than the mean."""
     previous = np.inf
-    labels, costs = np.empty(len(points), np.int64), np.empty(len(points))
     for _ in range(MAX_ROUNDS):
-        kernels.assign(points.columns, centres, metric, labels, costs)
+        labels, costs = nearest(points.rows, centres, metric)
         error = (points.weights * costs).sum()
         if error >= previous * (1 - TOLERANCE):
             break
@@ -129,9 +119,7 @@ def _directions(points: Points, labels: np.ndarray, k: int) -> np.ndarray:
 
 def _medians(points: Points, labels: np.ndarray, k: int) -> np.ndarray:
     medians = np.zeros((k, points.rows.shape[1]))
-    for label in np.unique(labels):
-        members = points[labels == label]
-        medians[label] = np.quantile(members.rows, 0.5, 0, weights=members.weights, method="inverted_cdf")
+    kernels.fill_medians(points.columns, points.orders, points.weights, labels, medians)
     return medians
 
 

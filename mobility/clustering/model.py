@@ -122,7 +122,8 @@ class ClusterModel:
                 complete = ~np.isnan(rows).any(axis=1)
                 rows = fill_missing(rows, pick_donors(self._training_rows))
         if self.method == "cosine":
-            return unit_rows(rows), usable & rows.any(axis=1), complete
+            # Rounding makes rows in proportion, such as (1, 2) and (3, 6), exactly equal.
+            return unit_rows(rows).round(12), usable & rows.any(axis=1), complete
         return rows, usable, complete
 
     def _place(self, rows: np.ndarray, complete: np.ndarray) -> np.ndarray:

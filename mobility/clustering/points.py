@@ -5,6 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from mobility.clustering.kernels import SQUARED, SQUARED_WHERE_KNOWN, measure
+from mobility.clustering.lloyd import nearest
+
 LARGE = 50_000
 DONORS = 2000
 ENOUGH_ROWS = 30  # complete ones, to do without the rest
@@ -33,9 +36,18 @@ class Points:
         return [np.unique(column, return_inverse=True) for column in self.columns]
 
     @cached_property
+    def orders(self) -> np.ndarray:
+        """For each column, the points from its lowest value to its highest."""
+        return np.argsort(self.columns, axis=1)
+
+    @cached_property
+    def pair_costs(self) -> np.ndarray:
+        """Each point's (row's) weighted distance from each other, stored by column, as FasterPAM reads it."""
+        return (np.sqrt(distances(self, self.rows)) * self.weights).T
+
+    @cached_property
     def keys(self) -> np.ndarray:
-        """A number per row that all but never agrees for different rows."""
-        return np.einsum("ij,j->i", self.rows, np.random.default_rng(0).uniform(1, 2, self.rows.shape[1]))
+        return _keys(self.rows)
 
     def sample(self, size: int, rng: np.random.Generator, importance: np.ndarray | None = None) -> "Points":
         """About `size` points in order, weighted to stand for all, and likelier the more important.
@@ -55,6 +67,14 @@ class Points:
         return _sorted(Points(self.rows[chosen], self.weights[chosen] / chances))[0]
 
 
+def distances(points: Points, centres: np.ndarray, metric: int = SQUARED) -> np.ndarray:
+    """A row per centre and a column per point."""
+    table = np.empty((len(centres), len(points)))
+    for centre, costs in enumerate(table):
+        measure(points.columns, centres, centre, metric, costs)
+    return table
+
+
 def distinct_points(rows: np.ndarray, weights: np.ndarray) -> tuple[Points, np.ndarray | slice]:
     """Pool the weights of equal rows. Also returns each row's place among the points."""
     points = Points(rows, weights, in_order=False)
@@ -63,6 +83,11 @@ def distinct_points(rows: np.ndarray, weights: np.ndarray) -> tuple[Points, np.n
         if (keys[1:] != keys[:-1]).all():
             return points, slice(None)
     return _sorted(points)
+
+
+def _keys(rows: np.ndarray) -> np.ndarray:
+    """A number per row that all but never agrees for different rows."""
+    return np.einsum("ij,j->i", rows, np.random.default_rng(0).uniform(1, 2, rows.shape[1]))
 
 
 def _sorted(points: Points) -> tuple[Points, np.ndarray]:
@@ -89,19 +114,25 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
 
 
 def pick_donors(rows: np.ndarray) -> np.ndarray:
-    """An even sample of the rows, the same in any order, for `fill_missing`."""
-    complete = rows[~np.isnan(rows).any(axis=1)]
-    if len(complete) >= max(ENOUGH_ROWS, len(rows) / 10):
-        rows = complete  # a donor with gaps can look alike by chance, on the one column that it shares
-    if len(rows) > DONORS:
-        rows = rows[np.argsort(np.nansum(rows, axis=1))[:: len(rows) // DONORS]]
-    return rows[np.lexsort(rows.T)]
+    """An even sample of the rows with no missing value left, the same in any order, for `fill_missing`."""
+    # A donor with gaps can look alike by chance, on the one column that it shares.
+    gaps = np.isnan(rows).sum(axis=1)
+    enough_complete = np.count_nonzero(gaps == 0) >= max(ENOUGH_ROWS, len(rows) / 10)
+    rows = rows[gaps <= (0 if enough_complete else np.sort(gaps)[:DONORS][-1])]
+    order = np.argsort(_keys(np.nan_to_num(rows, nan=np.pi)))  # any number that data seldom holds
+    donors = rows[order[:: len(rows) // DONORS + 1]]
+    if not np.isnan(donors).any():
+        return donors
+    from sklearn.impute import KNNImputer
+
+    origin = np.nan_to_num(donors).mean(axis=0)  # its distances lose precision far from zero
+    filled = KNNImputer(n_neighbors=1, keep_empty_features=True).fit_transform(donors - origin) + origin
+    return np.where(np.isnan(donors), filled, donors)
 
 
 def fill_missing(rows: np.ndarray, donors: np.ndarray) -> np.ndarray:
     """Copy each missing value from the most similar donor. Column means would form false clusters."""
-    from sklearn.impute import KNNImputer
-
-    origin = np.nan_to_num(donors).mean(axis=0)  # its distances lose precision far from zero
-    imputer = KNNImputer(n_neighbors=1, keep_empty_features=True).fit(donors - origin)
-    return np.where(np.isnan(rows), imputer.transform(rows - origin) + origin, rows)
+    filled, missing = rows.copy(), np.isnan(rows)
+    incomplete = missing.any(axis=1)
+    filled[missing] = donors[nearest(rows[incomplete], donors, SQUARED_WHERE_KNOWN)[0]][missing[incomplete]]
+    return filled

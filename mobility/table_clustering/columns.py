@@ -36,7 +36,7 @@ def left_out(table: pd.DataFrame, *, categories: bool) -> dict[Hashable, str]:
 
 def as_points(table: pd.DataFrame, *, categories: bool, scale: bool) -> np.ndarray:
     if categories:
-        return np.column_stack([pd.factorize(as_categories(table[name]), sort=True)[0] for name in table])
+        return np.column_stack([as_categories(table[name]).cat.codes for name in table])
     points = np.column_stack([_numbers(table[name]) for name in table])
     if scale:
         spreads = pd.DataFrame(points).std().to_numpy()
@@ -45,10 +45,12 @@ def as_points(table: pd.DataFrame, *, categories: bool, scale: bool) -> np.ndarr
 
 
 def as_categories(column: pd.Series) -> pd.Series:
-    """The values as text. Measurements, which seldom repeat, are cut into ranges of equal width."""
+    """The values as categories of text. Measurements, which seldom repeat, are cut into equal ranges."""
     if is_numeric_dtype(column) and column.nunique() > max(RANGES, column.count() / 2):
         column = pd.Series(pd.cut(_numbers(column), RANGES), column.index)
-    return column.astype("str")
+    # Only the distinct values are written out as text, which is slow. Objects, such as lists, need it first.
+    codes, distinct = pd.factorize(column.astype("str") if is_object_dtype(column) else column)
+    return pd.Series(pd.Categorical(distinct.astype("str")).take(codes, allow_fill=True), column.index)
 
 
 def quoted(names: Iterable[Hashable], most: int = 12) -> str:

@@ -149,7 +149,7 @@ def _usual_values(table: pd.DataFrame, labels: np.ndarray, *, categories: bool) 
     """Each cluster's means in the table's own units, or its most frequent categories."""
     values = table.apply(as_categories if categories else pd.to_numeric)
     groups = values.groupby(labels)
-    usual = groups.agg(lambda column: column.mode().get(0)) if categories else groups.mean()
+    usual = groups.agg(lambda column: column.mode().get(0)).astype("str") if categories else groups.mean()
     return usual.drop(index=-1, errors="ignore")
 
 

@@ -12,9 +12,11 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
 from mobility.clustering.points import unit_rows
+from mobility.common.arrays import example_rows
 from mobility.common.errors import MobilityError
 
 DIMENSIONS = 100
+SAMPLE_SIZE = 20_000  # distinct texts, on which the dimensions are found
 TOP_TERMS = 5
 # Thai, Lao, Myanmar, Khmer, kana and Han, which are written without spaces.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
@@ -40,13 +42,16 @@ def text_features(texts: pd.Series) -> TextFeatures:
     # Arrow's patterns know combining marks, without which words in many scripts fall apart.
     plain = pc.replace_substring_regex(written, r"[^\pL\pM\pN]+", " ").to_pandas()
     places, distinct = pd.factorize(plain, sort=True)
+    in_order = np.sort(places)  # so that no sum depends on the order of the rows
     vectorizer = TfidfVectorizer(analyzer=terms_of, sublinear_tf=True, min_df=2)
     try:
-        weights = vectorizer.fit(plain).transform(distinct)
+        weights = vectorizer.fit_transform(distinct[in_order])[example_rows(in_order, len(distinct))]
     except ValueError as error:
         raise MobilityError(f"No two rows of {texts.name!r} have a term in common.") from error
-    left, spreads, _ = randomized_svd(weights, min(DIMENSIONS, *weights.shape), random_state=0)
-    points = np.where(weights.getnnz(axis=1)[:, None] > 0, unit_rows(left * spreads), np.nan)
+    sample = weights[:: len(distinct) // SAMPLE_SIZE + 1]
+    axes = randomized_svd(sample, min(DIMENSIONS, *sample.shape), random_state=0)[2]
+    points = unit_rows(weights @ axes.T)
+    points[~points.any(axis=1)] = np.nan
     return TextFeatures(points[places], weights[places], vectorizer.get_feature_names_out())
 
 

@@ -58,6 +58,16 @@ def test_kmedians_by_hand():
 
 
 @pytest.mark.parametrize("seed", range(3))
+def test_kmedians_ends_at_the_weighted_medians_of_its_clusters(seed):
+    rng = np.random.default_rng(seed)
+    points, weights = rng.integers(20, size=(200, 3)), rng.integers(1, 5, 200)
+    model = Clusterer(4, method="kmedians").fit(points, sample_weight=weights)
+    for label, centre in enumerate(model.cluster_centers_):
+        members = points[model.labels_ == label].repeat(weights[model.labels_ == label], axis=0)
+        assert abs(members - centre).sum() == abs(members - np.median(members, axis=0)).sum()
+
+
+@pytest.mark.parametrize("seed", range(3))
 def test_weighted_kmedoids_matches_an_exhaustive_search(seed):
     rng = np.random.default_rng(seed)
     points, weights = rng.random((14, 2)), rng.random(14) ** 3

@@ -67,6 +67,28 @@ def test_kmodes_cuts_measurements_into_ranges():
     assert found.agreement.precision > 0.7
 
 
+def test_kmodes_takes_any_type_of_column_and_gaps():
+    kinds = {"flag": [True, False], "count": pd.array([1, None]), "tags": [["a"], ["b"]]}
+    table = pd.DataFrame(kinds).assign(size=pd.Categorical(["s", "l"])).take([0, 0, 0, 1, 1])
+    found = explain_clusters(table, method="kmodes", k=2)
+    assert found.table.cluster.tolist() == [0, 0, 0, 1, 1]
+    assert found.clusters.fillna("").to_numpy().tolist() == [
+        [3, "True", "1", "['a']", "s"],
+        [2, "False", "", "['b']", "l"],
+    ]
+
+
+def test_texts_beyond_the_sample_are_clustered_the_same_in_any_order(monkeypatch):
+    monkeypatch.setattr("mobility.table_clustering.text.SAMPLE_SIZE", 60)
+    truth, rng = np.arange(300) % 3, np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"body": [" ".join(f"t{topic}w{n}" for n in rng.integers(9, size=8)) for topic in truth]}
+    )
+    result = mobility.cluster(table, text="body", k=3)
+    assert same_groups(result.cluster, truth)
+    assert result.equals(mobility.cluster(table[::-1], text="body", k=3)[::-1])
+
+
 def test_kmodes_takes_words():
     rows = [
         "a red round sweet",

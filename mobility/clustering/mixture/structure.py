@@ -12,6 +12,7 @@ from mobility.clustering.criteria import KChoice
 from mobility.clustering.lloyd import by_block
 from mobility.clustering.mixture.background import fit_with_background
 from mobility.clustering.mixture.gaussians import Components, Mixture, Region
+from mobility.clustering.mixture.sphere import choose_pole, flatten
 from mobility.clustering.mixture.valleys import SMALLEST_CLUSTER, join_components
 from mobility.clustering.points import Points
 from mobility.clustering.solver import Partition, Solver, around_means
@@ -36,6 +37,7 @@ class Structure:
     log_background: float
     reach: float
     scores: dict[int, float]  # of the best mixture with each number of components
+    pole: np.ndarray | None = None  # of the map on which directions are clustered
 
     @property
     def k(self) -> int:
@@ -55,6 +57,7 @@ class Structure:
 
     def place(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's likeliest cluster, and whether it is an outlier."""
+        rows = rows if self.pole is None else flatten(rows, self.pole)
         labels, outliers = np.empty(len(rows), np.int64), np.empty(len(rows), bool)
         clustered = self.clusters >= 0
         sizes = self.components.sizes[clustered, None]
@@ -83,6 +86,8 @@ def find_structure(points: Points, solver: Solver) -> Structure:
     """Find the clusters of at least two distinct points."""
     rng = np.random.default_rng(solver.seed)
     sample = points.sample(NARROW_SAMPLE_SIZE if points.rows.shape[1] <= NARROW else SAMPLE_SIZE, rng)
+    pole = choose_pole(sample, rng) if solver.name == "cosine" else None
+    sample = sample if pole is None else Points(flatten(sample.rows, pole), sample.weights)
     origin = np.median(sample.rows, axis=0)
     centred = Points(sample.rows - origin, _effective_weights(sample.weights))
     cell_count = min(max(len(sample) // POINTS_PER_CELL, min(len(sample) // 2, 12)), MAX_CELLS)
@@ -94,7 +99,7 @@ def find_structure(points: Points, solver: Solver) -> Structure:
         axes = principal[:, :count]
         tried.append(_along(axes, origin, centred, cells, rng))
     best = max(tried, key=lambda found: _variance_ratio(found, sample)) if len(tried) > 1 else tried[0]
-    return _with_heavy_points(best, sample)
+    return replace(_with_heavy_points(best, sample), pole=pole)
 
 
 def _along(
