@@ -18,7 +18,11 @@ PEERS = {
     "fastmob": ["fastmob==0.3.2", "polars"],
     "fastmob_pandas": ["fastmob==0.3.2", "pandas"],
     "howde": ["HoWDe==2.0.0"],
+    "skmob": ["numpy<2", "pandas<2", "pyarrow<18", "geopandas<0.11", "shapely<2", "fiona<1.10", "folium"],
 }
+PEERS["skmob"] += ["geojson", "h3<4", "scikit-learn", "tqdm", "pooch", "matplotlib"]
+# Its own pins would compile igraph, which its measures do not use.
+WITHOUT_DEPENDENCIES = {"skmob": "scikit-mobility==1.3.1"}
 
 Command = Sequence[object]
 
@@ -43,7 +47,7 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def peer(name: str) -> list[Path]:
+def peer(name: str, script: str | None = None) -> list[Path]:
     """The command that runs a peer's script in its own environment, which is made on first use."""
     if name == "howde" and not shutil.which("java"):
         raise Unavailable("HoWDe needs Java 17 or later")
@@ -53,8 +57,10 @@ def peer(name: str) -> list[Path]:
         say(f"Installing {' and '.join(PEERS[name])}")
         run([sys.executable, "-m", "venv", "--clear", environment])
         run([python, "-m", "pip", "install", *PEERS[name]])
+        if name in WITHOUT_DEPENDENCIES:
+            run([python, "-m", "pip", "install", "--no-deps", WITHOUT_DEPENDENCIES[name]])
         ready.touch()
-    return [python, BENCHMARKS / "peers" / f"run_{name}.py"]
+    return [python, BENCHMARKS / "peers" / f"run_{script or name}.py"]
 
 
 def run(command: Command, **environment: str) -> Cost:

@@ -3,15 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from mobility.common.arrays import rank_within
+from mobility.common.arrays import number_within
 from mobility.common.geometry import centres, distance_m
 from mobility.measures.days import MIN_LOCATED_SHARE
 
 
-def radii(places: pd.DataFrame, visits: np.ndarray, people: int, k: int) -> dict[str, np.ndarray]:
+def radii(places: pd.DataFrame, stayed_at: np.ndarray, people: int, k: int) -> dict[str, np.ndarray]:
     """Each stay counts once (González et al., 2008). The k-radius (Pappalardo et al., 2015) keeps only the
-    k places with the most stays, and of two with as many, the one with more time."""
+    k places with the most stays, and of two with as many, the one that was visited first."""
     person, lat, lon = (places[name].to_numpy() for name in ("person", "lat", "lon"))
+    visits, first_stay = np.bincount(stayed_at, minlength=len(places)), np.zeros(len(places), np.int64)
+    first_stay[stayed_at[::-1]] = np.arange(len(stayed_at))[::-1]
+    rank = np.empty(len(places), np.int64)
+    rank[np.lexsort((first_stay, -visits, person))] = number_within(person)
 
     def radius_km(weight: np.ndarray, least_located: float) -> np.ndarray:
         located = np.flatnonzero((weight > 0) & ~np.isnan(lat))
@@ -24,7 +28,7 @@ def radii(places: pd.DataFrame, visits: np.ndarray, people: int, k: int) -> dict
 
     return {
         "stay_radius_of_gyration_km": radius_km(visits, MIN_LOCATED_SHARE),
-        "k_radius_of_gyration_km": radius_km(visits * (rank_within(person, visits) < k), 1),
+        "k_radius_of_gyration_km": radius_km(visits * (rank < k), 1),
     }
 
 

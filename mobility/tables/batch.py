@@ -92,7 +92,7 @@ class Batch:
             "trips": np.bincount(self._trips_in_window["person"], minlength=count),
         }
         standard = {
-            **radii(self._places, visits, count, self.k),
+            **radii(self._places, stays["place"].to_numpy(), count, self.k),
             **jump_lengths(self._trips_in_window, count),
             **predictability(hours.person, hours.place, owner, count),
             **{f"stay_{name}": values for name, values in by_stay.items()},
