@@ -141,6 +141,11 @@ def _check_places(places: pd.Series, zoning: Zones) -> list[str]:
             f"{zoning.file} lists no location of any home or work place. Its ids, such as "
             f"{', '.join(map(repr, zoning.zone.index[:2]))}, must be those in the result's table `members`."
         )
+    if outside and outside + unplaced == total:
+        return [
+            "No home or work place lies in any of the zones. Check that they cover the same region, that "
+            "longitude comes before latitude in them, and that their coordinate system (--crs) is right."
+        ]
     missed = {OUTSIDE: (outside, "lie outside every zone"), NO_POSITION: (unplaced, "have no coordinates")}
     return [
         f"{count:,} of {total:,} homes and work places {why}, and count as {zone}."

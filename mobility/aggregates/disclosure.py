@@ -60,12 +60,11 @@ class _Network(NamedTuple):
         exposed = (remainder > 0) & (remainder < min_count)
         shown = np.flatnonzero(~hidden)
         shown = shown[np.argsort(self.people[shown], kind="stable")]  # of equals, a pair before a zone
-        for end in (self.tail, self.head):
-            beside = shown[exposed[end[shown]]]
-            if len(beside):
-                hidden[beside[np.unique(end[beside], return_index=True)[1]]] = True
-                return True
-        return False
+        ends = np.column_stack([self.tail[shown], self.head[shown]]).ravel()
+        nodes, first = np.unique(ends, return_index=True)
+        smallest = shown[first[exposed[nodes]] // 2]
+        hidden[smallest] = True
+        return len(smallest) > 0
 
     def close_cycles(self, hidden: np.ndarray, harmless: np.ndarray) -> bool:
         """Put each bridge on a cycle, along the way that hides the fewest people."""

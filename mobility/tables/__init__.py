@@ -13,7 +13,7 @@ from mobility.execution.runner import Progress
 from mobility.loaders import Input, as_list
 from mobility.settings import check_count
 from mobility.stages import Found
-from mobility.tables.attributes import Attributes, own_attributes, read_attributes
+from mobility.tables.attributes import Attributes, check_distinct, own_attributes, read_attributes
 from mobility.tables.batch import ABOUT_A_PERSON, Batch
 from mobility.tables.batches import Batches, Outcome, Tables
 from mobility.tables.groups import compare_groups
@@ -147,4 +147,5 @@ def measure(
     if attributes is not None:
         people = batches.users("user_id")["user_id"]
         measures.given_attributes.extend(read_attributes(each, people) for each in as_list(attributes))
+        check_distinct(measures.given_attributes)
     return measures

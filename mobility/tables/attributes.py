@@ -1,6 +1,7 @@
 """The user's own tables about the people, such as a survey, joined to the measures."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,8 @@ class Attributes:
 
     def join(self, measures: pd.DataFrame) -> pd.DataFrame:
         """A column that has a measure's name gets the ending `_attribute`."""
-        return measures.astype({"user_id": "str"}).join(self.table, on=self.keys, rsuffix="_attribute")
+        names = {name: f"{name}_attribute" for name in self.table if name in measures}
+        return measures.astype({"user_id": "str"}).join(self.table.rename(columns=names), on=self.keys)
 
 
 def own_attributes(stored: pd.DataFrame) -> Attributes:
@@ -59,7 +61,9 @@ def read_attributes(source: Input, people: pd.Series) -> Attributes:
         )
 
     table = table.drop(columns=column).assign(user_id=ids).dropna(subset="user_id").drop_duplicates()
-    table, keys = table.convert_dtypes(convert_string=False, convert_floating=False), ["user_id"]
+    # People without a row get nulls, which would turn whole numbers into fractions.
+    nullable = dict.fromkeys(table.select_dtypes("integer"), "Int64")
+    table, keys = table.astype(nullable | dict.fromkeys(table.select_dtypes("bool"), "boolean")), ["user_id"]
     dates = [each for each in table if fits(str(each)).keys() & {"date", "time"}]
     if dates and table["user_id"].duplicated().any():
         table["date"], keys = _dates(table.pop(dates[0]), f"{name}, column {dates[0]!r}"), ["user_id", "date"]
@@ -69,6 +73,12 @@ def read_attributes(source: Input, people: pd.Series) -> Attributes:
             "It needs one row per person, or one per person and date."
         )
     return Attributes(table.set_index(keys), notes)
+
+
+def check_distinct(tables: Iterable[Attributes]) -> None:
+    columns = Counter((name, *each.keys) for each in tables for name in each.table)
+    if twice := [name for (name, *_), count in columns.items() if count > 1]:
+        raise MobilityError(f"Two tables of attributes have a column {twice[0]!r}. Rename one of them.")
 
 
 def _id_column(table: pd.DataFrame, people: pd.Series) -> str:
@@ -85,18 +95,24 @@ def _as_text(ids: pd.Series) -> pd.Series:
 
 
 def _match(ids: pd.Series, people: pd.Series) -> pd.Series:
-    """Each id's person. If no id is anyone's as written, then one that is only one person's apart from case,
-    leading zeros (which spreadsheets drop) or a file name's prefix, as in gps_u01."""
+    """Each id's person, as written or else apart from case and leading zeros, which spreadsheets drop.
+
+    If that finds nobody, people may be named after their files, so that u01 is gps_u01. An id that could be
+    two people is neither.
+    """
 
     def plain(names: pd.Series) -> pd.Series:
         return names.str.lower().str.replace(r"^0+(\d)", r"\1", regex=True)
 
-    matched = ids.where(ids.isin(people))
-    for loose in (plain(people), plain(people.str.replace(r"^.*[_/ -]", "", regex=True))):
-        if matched.isna().any():
-            free = ~loose.duplicated(keep=False) & ~people.isin(matched)
-            matched = matched.fillna(plain(ids).map(people[free].set_axis(loose[free])).astype("str"))
-    return matched
+    def among(names: pd.Series, taken: pd.Series) -> pd.Series:
+        free = ~names.duplicated(keep=False) & ~people.isin(taken)
+        return plain(ids).map(people[free].set_axis(names[free])).astype("str")
+
+    exact = ids.where(ids.isin(people))
+    matched = exact.fillna(among(plain(people), exact)) if exact.hasnans else exact
+    return (
+        matched if matched.count() else among(plain(people.str.replace(r"^.*[_/ -]", "", regex=True)), exact)
+    )
 
 
 def _dates(values: pd.Series, where: str) -> pd.Series:

@@ -1,0 +1,209 @@
+import shutil
+from pathlib import Path
+
+import geopandas
+import h3
+import pandas as pd
+import pytest
+import shapely
+from pyproj import Transformer
+
+import mobility
+
+SPOTS = {"west": (51.5, -0.25), "east": (51.5, -0.05), "centre": (51.5, -0.15), "far": (52.5, -0.15)}
+MOVE = pd.Timestamp("2024-02-19")
+# How many people, their homes before and after the move, and their work.
+LIVES = [
+    (4, "west", "west", "centre"),
+    (3, "west", "east", "centre"),
+    (2, "east", "east", None),
+    (1, "far", "far", "centre"),
+]
+LATEST = {("West", "Centre"): 4, ("East", "Centre"): 3, ("(outside)", "Centre"): 1}
+
+
+def stops():
+    rows = []
+    for group, (people, old, new, work) in enumerate(LIVES):
+        for user in (f"person-{group}-{number}" for number in range(people)):
+            for day in pd.date_range("2024-01-01", "2024-03-17"):
+                home = old if day < MOVE else new
+                visits = (
+                    [(home, 0, 8), (work, 9, 17), (home, 18, 23.9)]
+                    if work and day.weekday() < 5
+                    else [(home, 0, 23.9)]
+                )
+                rows += [
+                    (user, at, *(day + pd.Timedelta(hours=h) for h in hours), *SPOTS[at])
+                    for at, *hours in visits
+                ]
+    return pd.DataFrame(rows, columns=["user_id", "location_id", "start", "end", "lat", "lon"])
+
+
+@pytest.fixture(scope="module")
+def town():
+    return mobility.analyse(stops(), batch_rows=500)
+
+
+@pytest.fixture(scope="module")
+def town_without_coordinates():
+    return mobility.analyse(stops().drop(columns=["lat", "lon"]))
+
+
+def districts(names=("West", "Centre", "East")):
+    boxes = [shapely.box(west, 51.4, west + 0.1, 51.6) for west in (-0.3, -0.2, -0.1)]
+    return geopandas.GeoDataFrame({"NAME": names, "code": ["01", "02", "03"]}, geometry=boxes, crs=4326)
+
+
+def exact(result, zones=None, **options):
+    return mobility.aggregate(result, districts() if zones is None else zones, min_count=1, **options)
+
+
+def matrix(counts):
+    return counts.commuting.set_index(["home_zone", "work_zone"])["people"].to_dict()
+
+
+@pytest.mark.parametrize(
+    ("name", "crs"), [("z.geojson", 4326), ("z.gpkg", 27700), ("z.shp", 3857), ("z.geojson", 27700)]
+)
+def test_polygons_in_any_format_and_projection_count_the_latest_homes(town, tmp_path, name, crs):
+    districts().to_crs(crs).to_file(tmp_path / name)
+    counts = exact(town, tmp_path / name)
+    assert len(town.parts) > 1
+    assert counts.zones.to_numpy().tolist() == [
+        ["West", 4, 0],
+        ["Centre", 0, 8],
+        ["East", 5, 0],
+        ["(outside)", 1, 0],
+    ]
+    assert matrix(counts) == LATEST
+    assert (counts.people, counts.commuters, counts.hidden_people, counts.unique_share) == (10, 8, 0, 1 / 8)
+    assert counts.outlines["West"].bounds == pytest.approx((-0.3, 51.4, -0.2, 51.6), abs=1e-4)
+
+
+def test_a_date_counts_the_homes_of_that_day(town):
+    assert matrix(exact(town, on="2024-02-18")) == {("West", "Centre"): 7, ("(outside)", "Centre"): 1}
+    assert matrix(exact(town, on=MOVE)) == LATEST
+
+
+def test_months_show_the_moves_and_nothing_else(town):
+    counts = exact(town, monthly=True)
+    assert counts.moves.to_numpy().tolist() == [["2024-02", "home", "West", "East", 3]]
+    east = counts.monthly[counts.monthly["zone"] == "East"]
+    assert east[["month", "residents", "moved_in"]].to_numpy().tolist() == [
+        ["2024-01", 2, 0],
+        ["2024-02", 5, 3],
+        ["2024-03", 5, 0],
+    ]
+    assert mobility.aggregate(town, districts(), monthly=True, min_count=4).moves.empty
+
+
+def test_hexagons_are_named_only_where_a_count_is_shown(town):
+    cell = {name: h3.latlng_to_cell(*spot, 8) for name, spot in SPOTS.items()}
+    assert matrix(exact(town, "h3:8"))[cell["east"], cell["centre"]] == 3
+    safe = mobility.aggregate(town, "h3:8", min_count=2, monthly=True)
+    assert set(safe.outlines.index) == {cell["east"], cell["centre"]}
+    assert cell["far"] not in "".join(table.to_csv() for table in (safe.zones, safe.commuting, safe.monthly))
+
+
+def test_a_table_of_locations_or_of_projected_towers_serves_without_coordinates(
+    town_without_coordinates, tmp_path
+):
+    (tmp_path / "zones.csv").write_text("Tower;Zone\nwest;West\neast;East\ncentre;Centre\n", "utf-16")
+    assert matrix(exact(town_without_coordinates, tmp_path / "zones.csv")) == LATEST
+    x, y = Transformer.from_crs(4326, 27700).transform(*zip(*SPOTS.values(), strict=True))
+    towers = pd.DataFrame({"tower": list(SPOTS), "x": x, "y": y})
+    assert matrix(exact(town_without_coordinates, towers=towers, crs="EPSG:27700")) == LATEST
+    with pytest.raises(mobility.MobilityError, match=r"has coordinates.*--towers"):
+        exact(town_without_coordinates)
+
+
+def test_a_result_of_format_1_is_counted_by_area_and_cell(tmp_path):
+    result = mobility.open_result(
+        shutil.copytree(Path(__file__).parents[1] / "released" / "format-1", tmp_path / "old")
+    )
+    towers = result.records[["area", "cell"]].dropna().drop_duplicates()
+    counts = exact(result, towers.rename(columns={"area": "lac", "cell": "cid"}).assign(zone="Town"))
+    assert counts.zones["residents"].tolist() == [result.users["home_place"].count(), 0]
+
+
+def test_zones_of_another_region_leave_everyone_outside_and_say_so(town):
+    counts = exact(town, districts().set_geometry(districts().translate(40, 0)))
+    assert counts.zones["residents"].tolist() == [0, 0, 0, 10]
+    assert "No home or work place lies in" in counts.notes[0]
+
+
+def test_the_smallest_of_nested_zones_has_the_place(town):
+    region = geopandas.GeoDataFrame({"NAME": ["Region"]}, geometry=[shapely.box(-1, 51, 1, 53)], crs=4326)
+    assert exact(town, pd.concat([region, districts()])).zones["residents"].tolist() == [1, 4, 0, 5, 0]
+
+
+def test_corrections_and_tables_in_memory_are_counted(town, tmp_path):
+    assert matrix(exact(mobility.assign_roles(stops()))) == LATEST
+    result = mobility.open_result(shutil.copytree(town.folder, tmp_path / "result"))
+    mobility.correct(
+        result, "person-3-0", result.table("users", "person-3-0")["work_place"].item(), role="other"
+    )
+    assert matrix(exact(result)) == {("West", "Centre"): 4, ("East", "Centre"): 3}
+
+
+def test_a_population_scales_by_home_zone_and_gives_no_hidden_count_back(town, tmp_path):
+    (tmp_path / "census.csv").write_text('District,Inhabitants\nWest,"4,000"\nEast,500\n')
+    counts = exact(town, population=tmp_path / "census.csv")
+    assert counts.commuting["scaled_people"].fillna(-1).tolist() == [4000, 300, -1]
+    assert counts.zones["scaled_workers"].tolist() == [
+        0,
+        4000 + 300 + 500,
+        0,
+        0,
+    ]  # the outsider weighs 4500 / 9
+    safe = mobility.aggregate(town, districts(), min_count=4, population=tmp_path / "census.csv")
+    assert safe.zones["residents"].isna().any()
+    assert safe.zones["weight"][safe.zones["residents"].isna()].isna().all()
+    assert safe.commuting["scaled_people"][safe.commuting["people"].isna()].isna().all()
+
+
+def test_zones_may_go_by_another_column_and_layer(town, tmp_path):
+    districts(["A", "A", "B"]).to_file(tmp_path / "z.gpkg", layer="wards")
+    districts().to_file(tmp_path / "z.gpkg", layer="boroughs")
+    with pytest.raises(mobility.MobilityError, match="--layer: wards, boroughs"):
+        exact(town, tmp_path / "z.gpkg")
+    assert exact(town, tmp_path / "z.gpkg", layer="wards", zone_name="code").zones["zone"][0] == "01"
+
+
+def test_a_shapefile_without_its_projection_needs_crs(town, tmp_path):
+    districts().to_crs(27700).to_file(tmp_path / "z.shp")
+    (tmp_path / "z.prj").unlink()
+    with pytest.raises(mobility.MobilityError, match="--crs"):
+        exact(town, tmp_path / "z.shp")
+    assert matrix(exact(town, tmp_path / "z.shp", crs="EPSG:27700")) == LATEST
+
+
+@pytest.mark.parametrize(
+    ("zones", "options", "cause"),
+    [
+        (districts(["A", "A", "B"]), {}, "duplicate zone names, such as 'A'.*--zone-name: code"),
+        (districts(["A", None, "B"]), {}, "1 of 3 zones have no 'NAME'"),
+        (districts().drop(columns="NAME"), {}, "no column 'name'.*code"),
+        (districts().set_geometry(districts().boundary), {}, "no polygons: it holds LineString"),
+        ("h3:16", {}, "h3:0 to h3:15"),
+        ("missing.geojson", {}, "no file missing.geojson"),
+        (pd.DataFrame({"location_id": ["a", "a"], "zone": ["A", "B"]}), {}, "'a' in two zones"),
+        (pd.DataFrame({"location_id": ["a"], "zone": ["A"]}), {}, "lists no location of any home"),
+        ("h3:7", {"on": "2025-01-01"}, "Nobody has records on 2025-01-01"),
+        ("h3:7", {"on": "2024-02-01", "monthly": True}, "either --on"),
+        ("h3:7", {"min_count": 0}, "min-count must be"),
+        (districts(), {"population": pd.DataFrame({"zone": ["X"], "population": [5]})}, "matches no zone"),
+        (districts(), {"population": pd.DataFrame({"zone": ["West"], "population": [-5]})}, "no number of"),
+    ],
+)
+def test_bad_input_names_its_cause(town, zones, options, cause):
+    with pytest.raises(mobility.MobilityError, match=cause):
+        mobility.aggregate(town, zones, **options)
+
+
+@pytest.mark.parametrize("text", ["", "{", "[1, 2]", '{"type": "FeatureCollection", "features": []}'])
+def test_a_broken_or_empty_zone_file_gets_a_message(town, tmp_path, text):
+    (tmp_path / "z.geojson").write_text(text)
+    with pytest.raises(mobility.MobilityError, match=r"z\.geojson (cannot be read|has no polygons)"):
+        exact(town, tmp_path / "z.geojson")
