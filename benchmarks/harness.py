@@ -18,9 +18,22 @@ PEERS = {
     "fastmob": ["fastmob==0.3.2", "polars"],
     "fastmob_pandas": ["fastmob==0.3.2", "pandas"],
     "howde": ["HoWDe==2.0.0"],
-    "skmob": ["numpy<2", "pandas<2", "pyarrow<18", "geopandas<0.11", "shapely<2", "fiona<1.10", "folium"],
+    "skmob": [
+        "numpy<2",
+        "pandas<2",
+        "pyarrow<18",
+        "geopandas<0.11",
+        "shapely<2",
+        "fiona<1.10",
+        "folium",
+        "geojson",
+        "h3<4",
+        "scikit-learn",
+        "tqdm",
+        "pooch",
+        "matplotlib",
+    ],
 }
-PEERS["skmob"] += ["geojson", "h3<4", "scikit-learn", "tqdm", "pooch", "matplotlib"]
 # Its own pins would compile igraph, which its measures do not use.
 WITHOUT_DEPENDENCIES = {"skmob": "scikit-mobility==1.3.1"}
 
@@ -35,6 +48,7 @@ class Unavailable(Exception):
 class Cost:
     seconds: float
     megabytes: float
+    processor_seconds: float = 0
 
 
 def need(path: Path) -> Path:
@@ -77,7 +91,8 @@ def run(command: Command, **environment: str) -> Cost:
         if status:
             output.seek(0)
             sys.exit(f"{output.read()[-3000:]}\nThis failed: {' '.join(arguments)}")
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -24,6 +24,8 @@ def named(table: pl.DataFrame, name: str) -> pl.DataFrame:
 
 
 def entropies(table: pl.DataFrame, prefix: str) -> list[pl.DataFrame]:
+    # It tells places apart by their coordinates, which two places can share and towers can lack.
+    table = table.with_columns(lat=pl.col("location_id") / 1000, lng=0.0)
     bound = individual.trajectory_predictability(table, "uid", "location_id", "datetime")
     bound = bound.select("uid", lempel_ziv_entropy_bits="real_entropy", max_predictability="predictability")
     return [

@@ -29,7 +29,7 @@ def publish(pairs: pd.DataFrame, listed: list[str], min_count: int) -> tuple[pd.
 
     def with_room(column: str, end: str) -> pd.Series:
         """The zones whose shown pairs may not be all."""
-        rest = zones[column] - zones["zone"].map(shown.groupby(end)["people"].sum()).fillna(0)
+        rest = zones[column] - shown.groupby(end)["people"].sum().reindex(zones["zone"], fill_value=0).array
         return zones["zone"][(rest > 0).fillna(True)]
 
     homes, works = with_room("residents", "home_zone"), with_room("workers", "work_zone")

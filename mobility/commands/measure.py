@@ -35,6 +35,7 @@ def measure(
     """Write tables of days, hours, trips and people, with figures and a methods paragraph."""
     with progress_bar() as progress:
         from mobility import tables
+        from mobility.common.table_files import spreadsheet_notes
         from mobility.reports.measures import write_measures
 
         measures = tables.measure(result, start=start, end=end, attributes=attributes, k=k)
@@ -42,6 +43,7 @@ def measure(
             files = write_measures(
                 measures, out, format=format.lower(), tables=table or tables.TABLES, by=by, progress=progress
             )
-    for note in measures.notes:
+    ids = [measures.batches.users("user_id")["user_id"]] if format.lower() == "csv" else []
+    for note in measures.notes + spreadsheet_notes(ids):
         print(f"Note: {note}")
     print(f"Wrote to {out}: {', '.join(file.name for file in files)}.")

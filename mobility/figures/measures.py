@@ -152,10 +152,12 @@ def predictability(people: pd.DataFrame) -> Figure:
     edges, lines = np.linspace(0, 1, 51), []
     for column, colour in (("next_place_accuracy", "other"), ("max_predictability", "accent")):
         if len(values := people[column].dropna()):
+            counts = np.histogram(values, edges)[0]
+            used = slice(np.flatnonzero(counts)[0], None)
             lines.append(
                 {
-                    "x": edges.repeat(2).tolist(),
-                    "y": [0, *np.histogram(values, edges)[0].repeat(2).tolist(), 0],
+                    "x": edges[used].repeat(2).tolist(),
+                    "y": [0, *counts[used].repeat(2).tolist(), 0],
                     "mode": "lines",
                     "name": f"{TITLES[column]} (mean {values.mean():.2f})",
                     "line": {"color": COLOURS[colour], "width": 2},
@@ -166,5 +168,10 @@ def predictability(people: pd.DataFrame) -> Figure:
         return empty("No hour was observed.")
     most = max(max(line["y"]) for line in lines)  # type: ignore[call-overload]
     y = axis("People", range=[0, 1.05 * most], **({"tickvals": list(range(most + 1))} if most < 6 else {}))
-    x = axis("Share of hours whose place can be foretold", range=[0, 1.005], tickformat=".0%")
+    lowest = people[["next_place_accuracy", "max_predictability"]].min(axis=None)
+    x = axis(
+        "Share of hours whose place can be foretold",
+        range=[min(lowest // 0.1 * 0.1, 0.5), 1.005],
+        tickformat=".0%",
+    )
     return figure(lines, height=320, xaxis=x, yaxis=y)

@@ -151,11 +151,19 @@ def _trace(trace: dict[str, Any], x: _Axis, y: _Axis) -> Iterator[str]:
 
 def _legend(traces: list[dict[str, Any]], left: float) -> Iterator[str]:
     for trace in traces:
-        colour = trace.get("fillcolor") or (trace.get("marker") or trace["line"])["color"]
-        if trace["mode"] == "lines" and "fillcolor" not in trace:
-            yield _tag("path", d=f"M{left:.1f} 16h14", stroke=colour, stroke_width=trace["line"]["width"])
+        if line := trace.get("line"):
+            style = {
+                "stroke": line["color"],
+                "stroke_width": line["width"],
+                "opacity": trace.get("opacity", 1),
+            }
+            yield _tag("path", d=f"M{left:.1f} 16h14", **style)
         else:
-            yield _tag("rect", x=left, y=10, width=14, height=12, fill=colour)
+            marker = trace["marker"]
+            style = {"fill": marker["color"], "rx": 0 if marker.get("symbol") == "square" else 6}
+            yield _tag(
+                "rect", x=left + 2, y=10, width=12, height=12, opacity=marker.get("opacity", 1), **style
+            )
         yield _text(trace["name"], left + 19, 20, text_anchor="start")
         left += 34 + LETTER_WIDTH * len(trace["name"])
 

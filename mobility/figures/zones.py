@@ -53,10 +53,9 @@ class _Map(NamedTuple):
         middles = pd.Series(project(origin, lat, lon) / 1000, counts.outlines.index)
         return cls(points, np.insert(zone[part][ring], ends, zone[part]), middles)
 
-    def filled(self, chosen: np.ndarray, colour: str, name: str | None) -> Trace:
+    def filled(self, chosen: np.ndarray, colour: str) -> Trace:
         style = {"fill": "toself", "fillcolor": colour, "line": {"color": "white", "width": 0.8}}
-        key = {"name": name or "", "showlegend": name is not None}
-        return _lines(self.points[chosen[self.zone]]) | style | key
+        return _lines(self.points[chosen[self.zone]]) | style
 
     def framed(self, traces: list[Trace]) -> Figure:
         (west, east), (south, north) = (
@@ -87,18 +86,15 @@ def choropleth(counts: "Counts", column: str = "residents") -> Figure:
     if (drawn := _Map.of(counts)) is None:
         return _ranking(people, column)
     people = people.reindex(drawn.middles.index)
-    traces = [drawn.filled(people.isna().to_numpy(), NO_COUNT, "Hidden")] if people.hasnans else []
-    # Classes of equal width on a square-root scale tell small zones apart, and still set off the largest.
-    shade = (
-        np.ceil(CLASSES * (np.sqrt(people) - np.sqrt(people.min())) / (np.ptp(np.sqrt(people.dropna())) or 1))
-        if people.count()
-        else people
+    traces = (
+        [drawn.filled(people.isna().to_numpy(), NO_COUNT), _key("Hidden", NO_COUNT)] if people.hasnans else []
     )
-    for level, values in people.groupby(shade.clip(lower=1)):
-        name = " to ".join(dict.fromkeys(f"{each:,.0f}" for each in (values.min(), values.max())))
-        traces.append(
-            drawn.filled(people.index.isin(values.index), _tint(SHADE[column], level / CLASSES), name)
-        )
+    # Classes of equal width on a square-root scale tell small zones apart, and still set off the largest.
+    root = np.sqrt(people)
+    shade = np.ceil(CLASSES * (root - root.min()) / ((root.max() - root.min()) or 1)).clip(lower=1)
+    for level, values in people.groupby(shade):
+        colour = _tint(SHADE[column], level / CLASSES)
+        traces += [drawn.filled(people.index.isin(values.index), colour), _key(_extent(values), colour)]
     texts = [
         f"{label(zone)}: {'hidden' if np.isnan(n) else f'{n:,.0f} {column}'}" for zone, n in people.items()
     ]
@@ -120,18 +116,16 @@ def flows(counts: "Counts") -> Figure:
     along = np.append(np.linspace(0, 1, ARC_POINTS), np.nan)
     arcs = home[:, None] + (work - home)[:, None] * (along - 2j * BEND * along * (1 - along))
 
-    traces = [drawn.filled(np.ones(len(drawn.middles), bool), NO_COUNT, None)]
+    traces = [drawn.filled(np.ones(len(drawn.middles), bool), NO_COUNT)]
     width = np.ceil(CLASSES * people / people[~within].max(initial=1))
     for level in np.unique(width[~within]):
         chosen = (width == level) & ~within
-        name = " to ".join(
-            dict.fromkeys(f"{each:,.0f}" for each in (people[chosen].min(), people[chosen].max()))
-        )
         line = {"color": COLOURS["accent"], "width": round(WIDEST_FLOW * (level - 0.4) / CLASSES, 1)}
         traces.append(
-            _lines(arcs[chosen].ravel()) | {"line": line, "opacity": 0.6, "name": name, "showlegend": True}
+            _lines(arcs[chosen].ravel())
+            | {"line": line, "opacity": 0.6, "name": _extent(people[chosen]), "showlegend": True}
         )
-    for name, role, spots in (("Work end", "work", work[~within]), ("Within a zone", "home", home[within])):
+    for name, role, spots in (("Within a zone", "home", home[within]), ("Work end", "work", work[~within])):
         if len(spots):
             size = (
                 6 if role == "work" else (8 + 16 * np.sqrt(people[within] / people.max())).round(1).tolist()
@@ -182,6 +176,15 @@ def _ranking(people: pd.Series, column: str) -> Figure:
         yaxis=_listed(people.index, downwards=True),
         margin={"l": _room_for(people.index), "r": 20, "t": 16, "b": 48},
     )
+
+
+def _extent(people: np.ndarray | pd.Series) -> str:
+    return " to ".join(dict.fromkeys(f"{each:,.0f}" for each in (people.min(), people.max())))
+
+
+def _key(name: str, colour: str) -> Trace:
+    marker = {"symbol": "square", "size": 12, "color": colour}
+    return {"x": [None], "y": [None], "mode": "markers", "marker": marker, "name": name, "showlegend": True}
 
 
 def _no_pairs(counts: "Counts") -> Figure:

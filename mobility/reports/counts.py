@@ -5,11 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from uuid import uuid4
 
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from mobility.aggregates import Counts
+from mobility.common.ledger import NAMED
 from mobility.common.table_files import write_table
 from mobility.figures import zones as figures
 from mobility.figures.svg import to_svg
@@ -41,7 +43,10 @@ def write_counts(counts: Counts, out: str | PathLike[str]) -> list[Path]:
     for name in ("zones", "commuting", "monthly", "moves"):
         if (table := getattr(counts, name)) is not None:
             files[f"{name}.csv"] = partial(write_table, table)
-    return write_files(Path(out), files, pseudonyms="", progress=lambda *_: None)
+    # Nothing of ours may stay beside these files: not tables of people, nor earlier counts to subtract.
+    return write_files(
+        Path(out), files, pseudonyms=NAMED, progress=lambda *_: None, people="counts", run=uuid4().hex
+    )
 
 
 def _geojson(counts: Counts) -> str:

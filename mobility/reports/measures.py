@@ -1,5 +1,6 @@
 """The folder of `mobility measure`: its tables, their figures and a methods paragraph."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mobility.common.errors import MobilityError
+from mobility.common.ledger import NAMED
 from mobility.execution.runner import Progress
 from mobility.figures import measures as figures
 from mobility.figures.svg import to_svg
@@ -53,7 +55,19 @@ def write_measures(
             lambda: to_svg(figures.predictability.as_dict(pd.concat(run.people)))
         )
     files["methods.txt"] = text(partial(measures_methods, measures))
-    return write_files(Path(out), files, pseudonyms="", progress=lambda *_: None)
+    # Other formats and tables of the same measures may stay in the folder, and whatever else was ours goes.
+    asked = (
+        measures.batches.version,
+        measures.window,
+        measures.user,
+        measures.k,
+        measures.given_attributes,
+        by,
+    )
+    version = hashlib.sha256(repr(asked).encode()).hexdigest()[:16]
+    return write_files(
+        Path(out), files, pseudonyms=NAMED, progress=lambda *_: None, people="measures", run=version
+    )
 
 
 def write_whole(table: pd.DataFrame, path: Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
+from uuid import uuid4
 
 import pandas as pd
 
@@ -62,6 +63,15 @@ class Batches:
         for user, corrections in view.corrections.items():
             parts[view.part_of(user)].corrections[user] = corrections
         return cls(view, parts, view.manifest)
+
+    @property
+    def version(self) -> object:
+        """Equal for equal data, as far as that can be told."""
+        return (
+            (self.whole.manifest["run"], self.whole.corrections)
+            if isinstance(self.whole, CorrectedResult)
+            else uuid4()
+        )
 
     def users(self, *columns: str, user: str | None = None) -> pd.DataFrame:
         """Columns of `users` that no correction changes, for everyone at once."""

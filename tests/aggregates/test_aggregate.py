@@ -102,7 +102,7 @@ def test_hexagons_are_named_only_where_a_count_is_shown(town):
     cell = {name: h3.latlng_to_cell(*spot, 8) for name, spot in SPOTS.items()}
     assert matrix(exact(town, "h3:8"))[cell["east"], cell["centre"]] == 3
     safe = mobility.aggregate(town, "h3:8", min_count=2, monthly=True)
-    assert set(safe.outlines.index) == {cell["east"], cell["centre"]}
+    assert set(safe.outlines.index) == set(safe.zones["zone"]) == {cell["centre"]}
     assert cell["far"] not in "".join(table.to_csv() for table in (safe.zones, safe.commuting, safe.monthly))
 
 
