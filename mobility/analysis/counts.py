@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mobility.analysis.batch import Analysis
+from mobility.analysis.shifted_days import count_shifted, shifted_remarks
 from mobility.execution.batches import Loaded
 from mobility.roles import Roles
 
@@ -33,6 +34,7 @@ def count_batch(analysis: Analysis, roles: Roles, dropped: Counter[str]) -> Batc
         "dropped": dropped,
         "moves": Counter(move_weeks.tolist()),
         "changes": analysis.presence.changes,
+        "shifted": count_shifted(analysis),
     }
 
 
@@ -49,7 +51,9 @@ def total_counts(loaded: Loaded, batches: Sequence[BatchCounts], renumbered: pd.
             "rows_kept": totals["rows"]["kept"],
             "dropped": dict(sorted((+totals["dropped"]).items())),
             "changes": dict(sorted((+totals["changes"]).items())),
-            "remarks": loaded.remarks + _mass_moves(totals["moves"], totals["people"]["with_home"]),
+            "remarks": loaded.remarks
+            + _mass_moves(totals["moves"], totals["people"]["with_home"])
+            + shifted_remarks(totals["shifted"]),
         },
     }
 

@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 from mobility.common.arrays import DAY
 from mobility.common.errors import MobilityError
 from mobility.common.rows import POSITION, Rows
-from mobility.common.time_zones import QUARTER_HOUR, check_zone, offsets_at
+from mobility.common.time_zones import QUARTER_HOUR, check_zone, offsets_at, zones_at
 
-_GRID_PER_DEGREE = 100  # zones are looked up about once a kilometre
 _CLOCKS = {"time": "utc_offset", "end": "end_utc_offset"}
 
 
@@ -90,7 +89,7 @@ def _zones_from_positions(
     placed = np.isfinite(lat + lon)
     codes, names = np.full(len(rows), np.nan), np.array([], str)
     if placed.any():
-        codes[placed], names = _look_up(lat[placed], lon[placed])
+        codes[placed], names = zones_at(lat[placed], lon[placed])
     if not placed.all():
         order = np.lexsort((codes, _numbers(rows, "time", 0), people))
         earlier = pd.Series(codes[order]).groupby(people[order]).ffill()
@@ -105,20 +104,6 @@ def _zones_from_positions(
     yield check_zone("UTC"), lost  # people who were never anywhere
     for code, name in enumerate(names):
         yield check_zone(name), is_utc & (codes == code)
-
-
-def _look_up(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from tzfpy import get_tz
-
-    span = 400 * _GRID_PER_DEGREE
-    north, east = (np.rint(d * _GRID_PER_DEGREE).astype(np.int64) for d in (lat + 90, lon + 180))
-    codes, squares = pd.factorize(north * span + east)
-    centres = zip(
-        squares % span / _GRID_PER_DEGREE - 180, squares // span / _GRID_PER_DEGREE - 90, strict=True
-    )
-    found = [get_tz(x, y) or f"{round(x / 15):+d}" for x, y in centres]
-    names, zone_of_square = np.unique(found, return_inverse=True)
-    return zone_of_square[codes], names
 
 
 def _numbers(rows: pa.Table, name: str, fill: float) -> np.ndarray:

@@ -51,6 +51,9 @@ def cluster(
     init: Annotated[str, Option(metavar="NAME", help=f"The start: {', '.join(STARTS)}.")] = "k-means++",
     restarts: Annotated[int, Option(metavar="N", min=1, help="Keep the best of this many starts.")] = 10,
     seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives another draw.")] = 0,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of a text file, such as gbk. By default, detected.")
+    ] = None,
 ) -> None:
     """Cluster the rows of any table, choosing the number of clusters and rejecting outliers."""
     from mobility.common.table_files import SUFFIXES, check_output, write_table
@@ -62,7 +65,7 @@ def cluster(
         check_output(path, source=table, suffixes=(".html", *SUFFIXES))
         if k or path.resolve() == out.resolve():
             raise MobilityError("--curve needs a file of its own, and a K that is chosen: leave out --k.")
-    rows = read_table(table)
+    rows = read_table(table, encoding=encoding)
     _check_replaceable(rows, out, curve or [])
     found = explain_clusters(
         rows,

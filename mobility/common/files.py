@@ -31,7 +31,7 @@ def replacing(path: Path, *, drafts: Path | None = None) -> Iterator[Path]:
 def make_folder(folder: Path) -> None:
     """Those of the folder and its parents that are new are the owner's alone."""
     for each in reversed([folder, *folder.parents]):
-        if not each.is_dir():
+        if not each.exists():
             each.mkdir(PRIVATE_FOLDER, exist_ok=True)
 
 

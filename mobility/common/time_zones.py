@@ -12,6 +12,7 @@ import pandas as pd
 from mobility.common.errors import MobilityError
 
 QUARTER_HOUR = 900  # clocks change on one
+_GRID_PER_DEGREE = 100  # zones are looked up about once a kilometre
 
 
 @cache
@@ -39,3 +40,18 @@ def offsets_at(moments: np.ndarray, zone: tzinfo | None) -> np.ndarray:
     utc = pd.DatetimeIndex((quarters * QUARTER_HOUR).astype("datetime64[s]"))
     local = utc.tz_localize("UTC").tz_convert(zone).tz_localize(None)
     return (local.to_numpy() - utc.to_numpy()).astype(np.int64)[codes]
+
+
+def zones_at(lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each position's code, and the name of the zone for each code."""
+    from tzfpy import get_tz
+
+    span = 400 * _GRID_PER_DEGREE
+    north, east = (np.rint(d * _GRID_PER_DEGREE).astype(np.int64) for d in (lat + 90, lon + 180))
+    codes, squares = pd.factorize(north * span + east)
+    centres = zip(
+        squares % span / _GRID_PER_DEGREE - 180, squares // span / _GRID_PER_DEGREE - 90, strict=True
+    )
+    found = [get_tz(x, y) or f"{round(x / 15):+d}" for x, y in centres]
+    names, zone_of_square = np.unique(found, return_inverse=True)
+    return zone_of_square[codes], names

@@ -31,13 +31,15 @@ class _Marks(NamedTuple):
     decimal_commas: bool
 
 
-def read_table(path: str | os.PathLike[str], *, text: bool | Collection[str] = False) -> pd.DataFrame:
+def read_table(
+    path: str | os.PathLike[str], *, text: bool | Collection[str] = False, encoding: str | None = None
+) -> pd.DataFrame:
     """Read a table in any supported format, however it was saved. Empty cells are missing values.
 
     Written columns of numbers become numeric, except ids: `user_id`, `location_id`, and columns with values
     such as 007. `text` names more columns to leave as they were written; True leaves them all.
     """
-    table = open_table(path)
+    table = open_table(path, encoding)
     with reading(table.name):
         blocks = list(table.blocks())
         if broken := [line for block in blocks for line in block.broken]:

@@ -24,7 +24,7 @@ from mobility.loaders.values.scalars import (
     to_ids,
     to_numbers,
 )
-from mobility.loaders.values.times import Times, join_date_and_clock, to_offsets, to_times
+from mobility.loaders.values.times import Times
 
 # Narrower than for other columns, since NA and Nan can be people.
 _NOBODY = pa.array(["NaN", "nan", "NULL", "null", "None", "\\N", "N/A", "n/a", "#N/A", "<NA>"])
@@ -78,17 +78,8 @@ def _add_people(result: Converted, values: pa.Array) -> None:
         result.rejected["no person id"] = flags(ids.is_null())[codes]
 
 
-def _read_times(columns: Columns, layout: Layout, meaning: str, offset_meaning: str) -> Times:
-    dates = columns.get("end_date" if meaning == "end" and "end_date" in columns else "date")
-    values = columns[meaning] if dates is None else join_date_and_clock(dates, columns[meaning])
-    times = to_times(values, layout.style)
-    if layout.utc or layout.says(meaning, "utc", "gmt") or layout.says("date", "utc", "gmt"):
-        times = times.zoneless_as_utc()
-    return times.at_offset(to_offsets(columns[offset_meaning])) if offset_meaning in columns else times
-
-
 def _add_times(result: Converted, columns: Columns, layout: Layout) -> None:
-    start = _read_times(columns, layout, "start" if "start" in columns else "time", "utc_offset")
+    start = layout.times(columns)
     result.rejected["time missing or unreadable"] = ~start.valid
     result.columns["time"] = pa.array(start.seconds, pa.timestamp("s"))
     _add_offsets(result, "utc_offset", start)
@@ -97,8 +88,7 @@ def _add_times(result: Converted, columns: Columns, layout: Layout) -> None:
         result.columns["is_utc"] = pa.array(is_utc)
     if "end" not in columns:
         return
-    offset_meaning = "end_utc_offset" if "end_utc_offset" in columns else "utc_offset"
-    end = _read_times(columns, layout, "end", offset_meaning)
+    end = layout.times(columns, end=True)
     seconds = end.seconds
     if "date" in columns and "end_date" not in columns:  # the stop may run past midnight
         seconds = seconds + DAY * (seconds < start.seconds)

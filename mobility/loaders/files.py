@@ -1,6 +1,7 @@
 """Opening files: compression, encoding, the limit on inflated size, and errors that name the file."""
 
 import bz2
+import codecs
 import io
 import lzma
 import zipfile
@@ -9,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
+import chardet
 import pyarrow as pa
-from charset_normalizer import from_bytes
 from isal import igzip
 
 from mobility.common.errors import MobilityError
@@ -19,13 +20,7 @@ MB = 2**20
 FREE_INFLATION = 128 * MB
 MAX_INFLATION_RATIO = 200  # real traces inflate 5 to 50 times
 MAX_NESTING = 32
-ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_32",
-    "cp1252",
-]  # tables have too few words to tell more apart
+EXAMINED_BYTES = 4 * MB
 
 
 class NotATraceError(MobilityError):
@@ -99,35 +94,27 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         yield io.BufferedReader(_Inflating(path, file)) if path.suffix.lower() in DECOMPRESSORS else file
 
 
-def find_encoding(path: Path) -> str:
-    # A table is no prose, so the library judges only its opening as language, and the rest by what decodes.
-    best = from_bytes(
-        _sample(path),
-        cp_isolation=ENCODINGS,
-        steps=1,
-        chunk_size=16,
-        threshold=10,
-        preemptive_behaviour=False,
-    ).best()
-    if best is None:
-        raise NotATraceError(f"{path.name} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252.")
-    return best.encoding.replace("utf_8", "utf_8_sig")
-
-
-def _sample(path: Path) -> bytes:
-    """The first megabyte and the first that is not ASCII, without half a letter at the end."""
+def detect_encoding(path: Path) -> str:
     with open_bytes(path) as stream:
-        first = block = stream.read(MB)
-        while block and block.isascii():
-            block = stream.read(MB)
-        sample = (b"" if block is first else first) + block
-        after = sample + stream.read(1)
-    ends = (end for end in range(len(sample), 0, -4) if not b"\x80" <= after[end : end + 1] < b"\xc0")
-    return sample[: next(ends, 0)]
+        found = chardet.detect(
+            stream.read(EXAMINED_BYTES), max_bytes=EXAMINED_BYTES, encoding_era=chardet.EncodingEra.MODERN_WEB
+        )
+    if found["encoding"] is None:
+        raise NotATraceError(f"{path.name} is not text. If it is, name its encoding with --encoding.")
+    return found["encoding"]
+
+
+def check_encoding(name: str | None) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, TypeError):
+        raise MobilityError(f"{name!r} is not an encoding. Give one such as utf-8, gbk or cp1252.") from None
 
 
 @contextmanager
 def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+    if codecs.lookup(encoding).name in ("ascii", "utf-8"):
+        encoding = "utf-8-sig"  # which reads both, with or without a byte-order mark
     # Escaping a stray byte, unlike replacing it, keeps different ids different.
     with open_bytes(path) as file, io.TextIOWrapper(file, encoding, errors="backslashreplace") as stream:
         yield stream

@@ -1,22 +1,19 @@
-"""Finding the files to read, and naming people after them."""
+"""Finding the files to read."""
 
 import os
-import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
 
 import pandas as pd
 
 from mobility.common.errors import MobilityError
-from mobility.loaders.columns.names import fits
-from mobility.loaders.files import DECOMPRESSORS, reading
-from mobility.loaders.formats.choose import EXTENSIONS, extension
+from mobility.common.ledger import read_ledger
+from mobility.loaders.files import reading
+from mobility.loaders.formats.choose import EXTENSIONS, UNREAD, extension
 
-# Folders whose files all belong to the person named by the folder above: GeoLife's and Google Takeout's.
-_ONE_PERSON = ("Trajectory", "Semantic Location History")
 _NOT_DATA = ("readme", "license", "licence", "labels.txt", "~$")
 
 
@@ -24,12 +21,22 @@ _NOT_DATA = ("readme", "license", "licence", "labels.txt", "~$")
 class File:
     path: Path
     within: Path  # its path within the input
-    named: bool = True  # by the user, rather than found in a folder
+    folder: Path | None = None  # the input in which it was found, unless the user named the file
+    ours: bool = False  # found, and written by Mobility
     frame: pd.DataFrame | None = None
 
     @property
+    def named(self) -> bool:
+        return self.folder is None
+
+    @property
     def name(self) -> str:
-        return _printable(self.within.as_posix())
+        return printable(self.within.as_posix())
+
+    @property
+    def base(self) -> Path:
+        """Where `within` starts."""
+        return Path(*self.path.parts[: -len(self.within.parts)])
 
 
 def find_files(inputs: Sequence[object], *, skip: str | os.PathLike[str] | None = None) -> list[File]:
@@ -40,8 +47,9 @@ def find_files(inputs: Sequence[object], *, skip: str | os.PathLike[str] | None 
             files[name] = File(name, name, frame=given)
         elif isinstance(given, str | os.PathLike):
             with reading(given):
-                for file in _files_in(Path(given).expanduser().absolute(), given):
-                    files.setdefault(file.path.resolve(), file)
+                for file in _files_in(_absolute(Path(given)), given):
+                    if files.setdefault(file.path.resolve(), file).ours and file.named:
+                        files[file.path.resolve()] = file
         else:
             raise MobilityError(f"An input must be a path or a DataFrame, not {type(given).__name__}.")
     if skip is not None and len(files) > 1:
@@ -51,16 +59,26 @@ def find_files(inputs: Sequence[object], *, skip: str | os.PathLike[str] | None 
     found = list(files.values())
     if len({file.within for file in found}) < len(found):  # a/Timeline.json and b/Timeline.json
         on_disk = [file for file in found if file.frame is None]
-        root = os.path.commonpath([os.path.normpath(file.path.parent) for file in on_disk])
-        for file in on_disk:
-            file.within = Path(os.path.relpath(file.path, root))
+        for file, within in zip(on_disk, without_common_start([f.path for f in on_disk]), strict=True):
+            file.within = Path(within)
     return found
+
+
+def without_common_start(paths: Sequence[PurePath]) -> list[PurePath]:
+    """Each path from the folder that holds them all or, if they lie on two Windows drives, whole."""
+    levels = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [type(path)(*path.parts[shared:]) for path in paths]
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().resolve() if ".." in path.parts else path.expanduser().absolute()
 
 
 def input_paths(inputs: Sequence[object], towers: object) -> Iterator[Path]:
     """Every file on disk that a run reads."""
     files = find_files(inputs if towers is None else [*inputs, towers])
-    yield from (file.path for file in files if file.frame is None)
+    yield from (file.path for file in files if file.frame is None and not file.ours)
 
 
 def _files_in(path: Path, given: object) -> list[File]:
@@ -72,10 +90,7 @@ def _files_in(path: Path, given: object) -> list[File]:
         return [File(path, Path(path.name))]
     if _is_result(path):
         return _files_in(path / "records.parquet", given)
-    # A person's own folder must still name them.
-    above = 2 if path.name in _ONE_PERSON else any((path / name).is_dir() for name in _ONE_PERSON)
-    root = Path(os.path.normpath(path.joinpath(*[".."] * above)))
-    files = [File(found, Path(os.path.relpath(found, root)), named=False) for found in _walk(path, set())]
+    files = [File(found, found.relative_to(path), path, ours) for found, ours in _walk(path, set())]
     if not files:
         raise MobilityError(f"{given} holds no file that Mobility reads ({', '.join(EXTENSIONS)}).")
     return files
@@ -87,7 +102,9 @@ def _is_result(folder: Path) -> bool:
     )
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, bool]]:
+    """Each file that may hold a trace, and whether Mobility wrote it, even if it was edited since."""
+    ours = {entry.name for entry in read_ledger(folder)}
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "__MACOSX")) or path.name.lower().startswith(_NOT_DATA):
@@ -95,49 +112,9 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         if path.is_dir():
             if path.resolve() not in visited and not _is_result(path):
                 yield from _walk(path, visited)
-        elif extension(path) in EXTENSIONS and path.is_file():
-            yield path
+        elif extension(path) in (*EXTENSIONS, *UNREAD) and path.is_file():
+            yield path, path.name in ours
 
 
-def name_people(files: Sequence[File], owner: str | None) -> dict[Path, str]:
-    """Whom each file is about if no column says: its path within the input, less the extension."""
-    if owner is not None:
-        return {file.path: _stated_owner(file, owner) for file in files}
-    by_path = {file.path: file for file in files}
-    stems = Counter(_stem(file.within) for file in by_path.values())
-    return {
-        path: _owner(file.within) or (_stem(file.within) if stems[_stem(file.within)] == 1 else file.name)
-        for path, file in by_path.items()
-    }
-
-
-def _stated_owner(file: File, owner: str) -> str:
-    if owner == "file":
-        return _stem(file.within)
-    if owner == "folder":
-        return _printable(file.path.parent.name)
-    if owner == "input":
-        return _stem(Path(file.path.parts[-len(file.within.parts) - (not file.named)]))
-    pattern = re.escape(owner).replace(r"\*", ".*").replace("PERSON", "([^/]+?)")
-    if "PERSON" not in owner or not (found := re.search(f"/{pattern}$", file.path.as_posix())):
-        raise MobilityError(f"--owner {owner} does not say whose {file.name} is.")
-    return _printable(found[1])
-
-
-def _owner(within: Path) -> str | None:
-    for depth, folder in enumerate(within.parent.parts):
-        key, _, value = folder.partition("=")
-        if value and "user_id" in fits(key):  # a partition of a Parquet data set
-            return _printable(value)
-        if folder in _ONE_PERSON and depth:
-            return _printable("/".join(within.parts[:depth]))
-    return None
-
-
-def _stem(within: Path) -> str:
-    plain = within.with_suffix("") if within.suffix.lower() in DECOMPRESSORS else within
-    return _printable((plain.with_suffix("") if plain.suffix.lower() in EXTENSIONS else plain).as_posix())
-
-
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))

@@ -15,19 +15,22 @@ from mobility.common.errors import MobilityError
 from mobility.common.rows import Inputs, Source
 from mobility.loaders.columns.layout import Layout, find_shared_ids, settle_layouts
 from mobility.loaders.columns.matching import DATE_ORDER, check_meanings, same_name
-from mobility.loaders.files import MB, NotATraceError, reading
-from mobility.loaders.folders import File, find_files, name_people
+from mobility.loaders.files import MB, NotATraceError, check_encoding, reading
+from mobility.loaders.folders import File, find_files
 from mobility.loaders.formats.choose import open_file, open_table
 from mobility.loaders.formats.matlab.reality_mining import Study
+from mobility.loaders.owners import find_owners
 from mobility.loaders.projected import in_degrees
 from mobility.loaders.source import Remarks, TableSource, Trace, check_unused_columns
 from mobility.loaders.table import SAMPLE_ROWS, FrameTable, Table
 from mobility.loaders.towers import TowerPositions, load_towers
 from mobility.loaders.values.locations import to_locations
+from mobility.loaders.values.times import YEAR_FIRST
 
 SOURCE_BYTES = 64 * MB  # small files are grouped into sources of about this size
 HEAD_ROWS = 20
 MENTIONED_PASSED_OVER = 5
+_STAYS = {"user_id", "place_id", "start", "end", "utc_offset", "hours"}  # of a report, wherever it was copied
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -70,21 +73,26 @@ def open_inputs(
     `owner` says whose each file is, `encoding` how text is stored, and `utc` that plain times are in UTC.
     """
     chosen = check_meanings(columns or {})
+    check_encoding(encoding)
+    if owner is not None and chosen.setdefault("user_id", ""):
+        raise MobilityError("--owner and --column user_id both say who is who. Give one of them.")
     files = find_files(inputs, skip=None if isinstance(towers, pd.DataFrame) else towers)
     found = _open_files(files, encoding)
-    _settle_columns(found, chosen)
-    found.layouts = {position: replace(layout, utc=utc) for position, layout in found.layouts.items()}
+    if utc and found.studies:
+        raise MobilityError(
+            f"{found.studies[0][0].name} is a Reality Mining study, in local time. Leave out --utc."
+        )
+    _settle_columns(found, chosen, utc=utc)
     antennas = [path for path in found.passed_over if path.name.lower() == "antennas.csv"]
     if towers is None and antennas and found.layouts:  # bandicoot keeps the positions beside the records
         towers = antennas[0]
         del found.passed_over[antennas[0]]
-    remarks = _account_for_passed_over(files, found)
+    remarks = _account_for_passed_over(files, found) + _readings(found, guessed=encoding is None)
     studies, traces = _name_people(found, chosen, owner)
-    unnamed = sorted((trace for trace in traces if trace.may_be_several), key=lambda trace: trace.table.size)
-    for largest in {tuple(trace.layout.columns): trace for trace in unnamed}.values():
-        check_unused_columns(largest)
-    towers = in_degrees(towers, crs)
-    positions = None if towers is None else _open_towers(towers, traces, remarks, dotted=bool(studies))
+    _look_for_missed_people(traces)
+    positions = None
+    if (towers := in_degrees(towers, crs, encoding)) is not None:
+        positions = _open_towers(open_table(towers, encoding), traces, remarks, dotted=bool(studies))
     sources: list[Source] = [replace(study, towers=positions) for study in studies]
     sources += [TableSource(group, positions) for group in _share_out(traces)]
     if remarks:
@@ -100,7 +108,7 @@ def open_inputs(
 
 def _open_files(files: Sequence[File], encoding: str | None) -> _Found:
     found = _Found()
-    for file in files:
+    for file in (file for file in files if not file.ours):
         try:
             with reading(file.name):
                 contents = (
@@ -116,18 +124,20 @@ def _open_files(files: Sequence[File], encoding: str | None) -> _Found:
     return found
 
 
-def _settle_columns(found: _Found, chosen: Mapping[str, str]) -> None:
+def _settle_columns(found: _Found, chosen: Mapping[str, str], *, utc: bool) -> None:
     """Give each table that is a trace its layout. Tables with the same columns are judged together."""
     groups: dict[tuple[Any, ...], dict[int, pa.Table]] = defaultdict(dict)
     for position, (file, table) in enumerate(found.tables):
         if table.meanings:
-            found.layouts[position] = Layout(dict(table.meanings))
+            found.layouts[position] = Layout(dict(table.meanings), utc=utc or table.in_utc)
             continue
         try:
             with reading(table.name):
                 head = table.head(HEAD_ROWS)
             if not file.named and _holds_answers(head):
-                raise NotATraceError(f"{table.name} has roles, like a truth table. Name it to have it read.")
+                raise NotATraceError(
+                    f"{table.name} has answers, like a truth table or a report. Name it to have it read."
+                )
             groups[tuple(head.column_names), tuple(head.schema.types)][position] = head
         except NotATraceError as error:
             found.passed_over.setdefault(file.path, error)
@@ -138,7 +148,7 @@ def _settle_columns(found: _Found, chosen: Mapping[str, str]) -> None:
         try:
             with reading(tables[0].name):
                 found.layouts.update(
-                    zip(heads, settle_layouts(tables, [*heads.values()], chosen), strict=True)
+                    zip(heads, settle_layouts(tables, [*heads.values()], chosen, utc=utc), strict=True)
                 )
         except NotATraceError as error:
             for table in tables:
@@ -148,7 +158,8 @@ def _settle_columns(found: _Found, chosen: Mapping[str, str]) -> None:
 
 def _holds_answers(head: pa.Table) -> bool:
     name = same_name("role", head.column_names)
-    return name is not None and any(role in ("home", "work") for role in head[name].to_pylist())
+    has_roles = name is not None and any(role in ("home", "work") for role in head[name].to_pylist())
+    return has_roles or set(head.column_names) >= _STAYS
 
 
 def _check_chosen(chosen: Mapping[str, str], names: list[str]) -> None:
@@ -164,10 +175,34 @@ def _account_for_passed_over(files: Sequence[File], found: _Found) -> list[str]:
     for file in files:
         if file.path in found.passed_over and file.path not in used and (file.named or not used):
             raise found.passed_over[file.path]
+    ours = [file.name for file in files if file.ours]
+    if ours and not used:
+        raise MobilityError(
+            f"The input holds only what Mobility wrote, such as {ours[0]}. Name a file to have it read."
+        )
     remarks = [f"Passed over: {error}" for error in found.passed_over.values()]
     if len(remarks) > MENTIONED_PASSED_OVER:
         remarks[MENTIONED_PASSED_OVER:] = [f"Passed over {len(remarks) - MENTIONED_PASSED_OVER:,} more."]
-    return remarks
+    more = f" and {len(ours) - 1:,} more" * (len(ours) > 1)
+    return remarks + [f"Passed over what Mobility wrote: {name}{more}." for name in ours[:1]]
+
+
+def _readings(found: _Found, *, guessed: bool) -> list[str]:
+    """What was decided from the contents of the files, each said once."""
+    remarks: dict[object, str] = {}
+    for file, table, layout in reversed(found.traces):
+        if guessed and table.encoding and not table.encoding.lower().startswith(("ascii", "utf")):
+            remarks[table.encoding] = (
+                f"{file.name} was read as {table.encoding}. If names look garbled, give --encoding."
+            )
+        if layout.offset_sign < 0:
+            name = layout.meanings["utc_offset"]
+            remarks["sign"] = (
+                f"In {file.name}, {name!r} counts westwards, as the coordinates show. Its sign was turned."
+            )
+        if YEAR_FIRST in (layout.style.order, layout.style.order_with_dots):
+            remarks[YEAR_FIRST] = f"The dates in {file.name} were read with the year first."
+    return list(remarks.values())
 
 
 def _name_people(
@@ -175,9 +210,10 @@ def _name_people(
 ) -> tuple[list[Study], list[Trace]]:
     """An id in a column is one person in every file. A subject's index, or no id, needs the file's name."""
     files = found.used
-    names, sheets = name_people(files, owner), Counter(file.path for file in files)
+    owners, sheets = find_owners(files, owner), Counter(file.path for file in files)
+    names = find_owners(files, "file") if found.studies else {}
     studies = [
-        replace(study, prefix=f"{names[file.path]}/" if len(files) > 1 else "")
+        replace(study, prefix=f"{names[file.path].name}/" if len(files) > 1 else "")
         for file, study in found.studies
     ]
     shared_ids = find_shared_ids([(table, layout) for _, table, layout in found.traces])
@@ -185,20 +221,31 @@ def _name_people(
     for file, table, layout in found.traces:
         trace = Trace(table, replace(layout, shared_ids=shared_ids))
         if "user_id" not in layout.meanings:
-            trace.person = names[file.path] + (f"/{table.sheet}" if sheets[file.path] > 1 else "")
-            trace.may_be_several = not table.meanings and "user_id" not in chosen
+            name, by_date = owners[file.path]
+            trace.person = name + (
+                f"/{table.sheet}" if sheets[file.path] > 1 and owner in (None, "file") else ""
+            )
+            trace.may_be_several = (by_date or not table.meanings) and "user_id" not in chosen
         traces.append(trace)
     return studies, traces
 
 
+def _look_for_missed_people(traces: Sequence[Trace]) -> None:
+    """Of the people whose tables have the same columns, the one with most data is examined."""
+    people: dict[tuple[str, ...], dict[str | None, list[Trace]]] = defaultdict(lambda: defaultdict(list))
+    for trace in traces:
+        if trace.may_be_several and not trace.table.meanings:
+            people[tuple(trace.layout.columns)][trace.person].append(trace)
+    for alike in people.values():
+        check_unused_columns(max(alike.values(), key=lambda own: sum(trace.table.size for trace in own)))
+
+
 def _open_towers(
-    source: Input, traces: Sequence[Trace], remarks: list[str], *, dotted: bool
+    table: Table, traces: Sequence[Trace], remarks: list[str], *, dotted: bool
 ) -> TowerPositions:
     first = next((trace for trace in traces if trace.layout.meanings.keys() & {"location_id", "cell"}), None)
     id_name = first.layout.meanings.get("location_id") if first else None
-    towers = load_towers(
-        open_table(source), id_name=id_name, dotted=dotted or bool(first and first.layout.dotted)
-    )
+    towers = load_towers(table, id_name=id_name, dotted=dotted or bool(first and first.layout.dotted))
     remarks += towers.remarks
     if first and not first.table.meanings:
         with reading(first.table.name):

@@ -34,7 +34,7 @@ def check_crs(crs: str) -> Any:
     return system
 
 
-def in_degrees(towers: Towers | None, crs: str | None) -> Towers | None:
+def in_degrees(towers: Towers | None, crs: str | None, encoding: str | None = None) -> Towers | None:
     """The table with `lat` and `lon` in place of its positions in `crs`; without a `crs`, as it is."""
     if crs is None:
         return towers
@@ -46,7 +46,8 @@ def in_degrees(towers: Towers | None, crs: str | None) -> Towers | None:
     if isinstance(towers, pd.DataFrame):
         name, text, numbers = "The table of towers", towers, towers
     else:
-        name, text, numbers = Path(towers).name, read_table(towers, text=True), read_table(towers)
+        name = Path(towers).name
+        text, numbers = (read_table(towers, text=as_text, encoding=encoding) for as_text in (True, False))
     axes = [_axis(numbers, names, meaning, name) for names, meaning in zip(_AXES, _DEGREES, strict=True)]
     x, y = (pd.to_numeric(numbers[axis], errors="coerce").to_numpy(float, na_value=np.nan) for axis in axes)
     if check_crs(crs).is_projected and not ((abs(x) > 180) | (abs(y) > 90)).any():

@@ -14,11 +14,11 @@ from mobility.loaders.columns.layout import Layout
 from mobility.loaders.columns.missed_people import find_crowd, find_person_column
 from mobility.loaders.convert import Converted, convert
 from mobility.loaders.files import reading
-from mobility.loaders.table import Block, Table, remark
+from mobility.loaders.table import Block, Table, remark, scan
 from mobility.loaders.towers import TowerPositions
 
 CHUNK_ROWS = 300_000
-EXAMINED_ROWS = 50_000
+EXAMINED_ROWS, SEARCHED_ROWS = 100_000, 5_000_000
 BROKEN = "line cut off or malformed"
 _IF_ONE = "If it really is one person, say --column user_id= with no name."
 _NO_ROWS = Rows(ROW_SCHEMA.empty_table().select(["user_id", "time"]))
@@ -146,23 +146,39 @@ def _refuse_crowd(rows: pa.Table, table: Table) -> None:
         raise MobilityError(
             f"No column was recognised as the person, so {crowd[0]!r} was read as one person, who is then "
             f"often in distant places at once, as at {crowd[1]}. Name the user column with --column "
-            f"user_id=NAME; the columns are {', '.join(map(repr, table.head(1).column_names))}. {_IF_ONE}"
+            f"user_id=NAME; the columns are {', '.join(map(repr, table.head(1).column_names))}. {_IF_ONE} "
+            "If each file is a person, say --owner file."
         )
 
 
-def check_unused_columns(trace: Trace) -> None:
-    """Refuse a table that is taken for one person while a column of it tells several apart."""
+def check_unused_columns(traces: Sequence[Trace]) -> None:
+    """Refuse tables that are taken for one person while a column of them tells several apart."""
+    trace = traces[0]
     with reading(trace.table.name):
-        head = trace.table.head(EXAMINED_ROWS)
-        unused = head.drop_columns(trace.layout.columns)
-        if not (unused.num_columns and len(head)):
+        if trace.table.head(1).num_columns == len(trace.layout.columns) or not (drawn := _draw_rows(traces)):
             return
-        converted = _converted([(trace, Block(head, range(len(head))))], None)
+        unused = drawn.drop_columns(trace.layout.columns)
+        converted = _converted([(trace, Block(drawn, range(len(drawn))))], None)
         kept = ~np.any([*converted.rejected.values()], axis=0)
         name = kept.any() and find_person_column(converted.rows().filter(kept).wide(), unused.filter(kept))
     if name:
         raise MobilityError(
             f"No column was recognised as the person, but {name!r} splits {trace.table.name} into traces at "
-            f"different places on the same days. If they are people, say --column "
+            f"different places. If they are people, say --column "
             f"{shlex.quote(f'user_id={name}')}. {_IF_ONE}"
         )
+
+
+def _draw_rows(traces: Sequence[Trace]) -> pa.Table | None:
+    """Rows from all along the tables, since people may follow each other."""
+    random = np.random.default_rng(0)
+    drawn: list[pa.Table] = []
+    share, searched = 1.0, 0
+    for rows in (rows for trace in traces for rows in scan(trace.table, None)):
+        if len(rows) and (not drawn or rows.schema == drawn[0].schema):
+            drawn.append(rows.filter(random.random(len(rows)) < share))
+        while sum(map(len, drawn)) > EXAMINED_ROWS:
+            drawn, share = [kept.filter(random.random(len(kept)) < 0.5) for kept in drawn], share / 2
+        if (searched := searched + len(rows)) > SEARCHED_ROWS:
+            break
+    return pa.concat_tables(drawn) if drawn else None

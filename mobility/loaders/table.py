@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 import pandas as pd
 import pyarrow as pa
 
+from mobility.loaders.files import reading
+
 BLOCK_ROWS = 500_000
 SAMPLE_ROWS = 2000
 
@@ -28,6 +30,8 @@ class Table:
     unit: ClassVar[str] = "row"  # what `Block.numbers` counts
     typed: ClassVar[bool] = False  # its text is meant as text, even where it looks like a number
     meanings: ClassVar[Mapping[str, str]] = {}  # the columns, where the format settles them
+    in_utc: ClassVar[bool] = False  # the format says so of times without a zone
+    encoding = ""
     separator = ""
     sheet = ""
 
@@ -150,6 +154,12 @@ def remark(table: Table, number: int, what: str, count: int) -> str:
     """A note for the user about `count` rows, naming the first."""
     more = f" (and {count - 1:,} more like it)" if count > 1 else ""
     return f"{table.name}, {table.unit} {number}: {what}{more}."
+
+
+def scan(table: Table, names: Sequence[str] | None) -> Iterator[pa.Table]:
+    """All the rows of some columns, for what a sample cannot settle."""
+    with reading(table.name):
+        yield from (block.values for block in table.blocks(names))
 
 
 def by_meaning(values: pa.Table, meanings: Mapping[str, str]) -> dict[str, pa.Array]:

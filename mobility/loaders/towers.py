@@ -12,7 +12,7 @@ from mobility.loaders.columns.matching import match_towers
 from mobility.loaders.files import reading
 from mobility.loaders.formats.header import RADIOS
 from mobility.loaders.table import SAMPLE_ROWS, Table, by_meaning, remark
-from mobility.loaders.values.locations import LocationIds, is_dotted, to_locations, to_positions
+from mobility.loaders.values.locations import LocationIds, is_dotted, to_locations, to_positions, tower_ids
 from mobility.loaders.values.scalars import blank, encode, flags
 
 SAME_SITE_M = 3000  # how far the rows for one id may lie from their centre
@@ -52,12 +52,16 @@ class TowerPositions:
 
 
 def _keys(locations: LocationIds) -> dict[str, pa.Array]:
-    """`loose` serves where only one side has areas, or a spreadsheet has dropped leading zeros."""
+    """`loose` serves where only one side has areas, or a spreadsheet has dropped leading zeros.
+
+    An area and a cell are joined in many ways, as in `4101-11001`, and all give the same `id`.
+    """
     ids = blank(locations.ids, locations.mangled())
     bare = (
         pc.utf8_ltrim(pc.utf8_lower(ids), "0") if locations.cell is None else locations.cell.cast(pa.string())
     )
-    return {"id": ids, "loose": bare} | (
+    area, cell = pc.extract_regex(ids, r"^(?P<area>\d+)[-_:/ ](?P<cell>\d+)$").flatten()
+    return {"id": pc.coalesce(tower_ids(area, cell), ids), "loose": bare} | (
         {} if locations.network is None else {"network": locations.qualified()}
     )
 
@@ -67,7 +71,7 @@ def load_towers(table: Table, *, id_name: str | None, dotted: bool) -> TowerPosi
     keys, positions, unusable = [], [], []
     with reading(table.name):
         sample = table.head(SAMPLE_ROWS)
-        meanings = _headerless_opencellid(sample) or match_towers(table.name, sample, id_name)
+        meanings = _headerless_opencellid(sample) or match_towers(table, sample, id_name)
         if "area" in meanings and (dotted or id_name is None):
             meanings.pop("location_id", None)
         dotted = "location_id" in meanings and (

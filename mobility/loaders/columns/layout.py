@@ -1,22 +1,36 @@
 """How a table is to be read. What needs a whole column is settled here, before any chunk is made."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.common.errors import MobilityError
-from mobility.loaders.columns.matching import DATE_ORDER, DAY_FIRST, Meanings, check_times, match_trace
+from mobility.loaders.columns import checks
+from mobility.loaders.columns.date_order import settle_orders
+from mobility.loaders.columns.matching import DATE_ORDER, Meanings, is_clock_in_digits, match_trace
 from mobility.loaders.columns.names import words
 from mobility.loaders.files import reading
-from mobility.loaders.table import SAMPLE_ROWS, Table, by_meaning
-from mobility.loaders.values.locations import is_dotted, to_locations, to_positions
-from mobility.loaders.values.scalars import decoded, flags, is_text, matches, to_numbers, to_text
-from mobility.loaders.values.times import DAY_OR_MONTH_FIRST, OTHER_OFFSET, ZERO_OFFSET, TimeStyle
+from mobility.loaders.table import SAMPLE_ROWS, Table, by_meaning, scan
+from mobility.loaders.values.locations import Columns, is_dotted, to_locations
+from mobility.loaders.values.modifiers import on_24_hours, says
+from mobility.loaders.values.scalars import decoded, is_text, matches, to_numbers, to_text
+from mobility.loaders.values.times import (
+    DAY_FIRST,
+    OTHER_OFFSET,
+    SHORT_DATE,
+    ZERO_OFFSET,
+    Times,
+    TimeStyle,
+    clock_from_digits,
+    join_date_and_clock,
+    to_offsets,
+    to_times,
+)
 
-_TIME_MEANINGS = ("time", "start", "end", "date", "end_date")
+_CLOCKS = ("time", "start", "end")
+_LATEST_HHMM = 2400
 
 
 @dataclass(frozen=True)
@@ -24,12 +38,18 @@ class Layout:
     meanings: Meanings
     style: TimeStyle = field(default_factory=TimeStyle)
     utc: bool = False  # times without a zone are in UTC
+    offset_sign: int = 1  # -1 where offsets count westwards, as JavaScript's do; 0 where they are set aside
+    clock_digits: int = 0  # 4 or 6 where times of day are numbers such as 830 or 83015
     dotted: bool = False  # location ids are `area.cell`
     shared_ids: frozenset[str] = frozenset()  # towers that more than one network has
 
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(self.meanings.values()))
+
+    @property
+    def first_time(self) -> str:
+        return "start" if "start" in self.meanings else "time"
 
     def says(self, meaning: str, *marks: str) -> bool:
         """Whether the column's name carries a mark, such as `utc`."""
@@ -44,84 +64,105 @@ class Layout:
         if "minute" in columns:
             minutes = pc.utf8_lpad(to_text(columns["minute"]), 2, "0")
             columns["time"] = pc.binary_join_element_wise(to_text(columns["time"]), minutes, ":")
+        if self.clock_digits:
+            for meaning in columns.keys() & _CLOCKS:
+                columns[meaning] = clock_from_digits(columns[meaning], self.clock_digits)
         return columns
+
+    def times(self, columns: Columns, *, end: bool = False) -> Times:
+        """The time of each selected row or, of a stop, its start or end."""
+
+        def beside(meaning: str) -> pa.Array | None:
+            return columns.get(f"end_{meaning}" if end and f"end_{meaning}" in columns else meaning)
+
+        meaning = "end" if end else self.first_time
+        dates, halves, offsets = beside("date"), beside("am_pm"), beside("utc_offset")
+        values = columns[meaning] if dates is None else join_date_and_clock(dates, columns[meaning])
+        times = to_times(values, self.style)
+        if halves is not None:
+            times = replace(times, seconds=on_24_hours(times.seconds, halves))
+        if self.utc or self.says(meaning, "utc", "gmt") or self.says("date", "utc", "gmt"):
+            times = times.zoneless_as_utc()
+        if offsets is None:
+            return times if self.offset_sign else times.in_utc()
+        times = times.at_offset(self.offset_sign * to_offsets(offsets, times))
+        return (
+            times.zoneless_as_utc(says(offsets, "^(UTC|GMT|Z|Etc/UTC)$"))
+            if is_text(decoded(offsets))
+            else times
+        )
 
 
 def settle_layouts(
-    tables: Sequence[Table], heads: Sequence[pa.Table], chosen: Mapping[str, str]
+    tables: Sequence[Table], heads: Sequence[pa.Table], chosen: Mapping[str, str], *, utc: bool
 ) -> list[Layout]:
     """A layout for each of some tables with the same columns, given the first few rows of each."""
     name, first = tables[0].name, tables[0].head(SAMPLE_ROWS)
     sample = pa.concat_tables([first, *(h for h in heads[1:] if h.schema == first.schema)]).combine_chunks()
-    layout = Layout(match_trace(name, sample, chosen, first))
-    check_times(name, sample, layout.meanings)
+    layout = Layout(match_trace(tables, sample, chosen, first), utc=utc)
+    layout = replace(layout, clock_digits=_clock_digits(tables, layout, sample))
     columns = layout.select(sample)
+    checks.check_times(name, layout.meanings, columns)
+    checks.check_positions(name, layout.meanings, columns)
     if "location_id" in columns:
         layout = replace(layout, dotted=is_dotted(columns["location_id"]))
-    _check_positions(name, layout, columns)
-    written = [
-        n
-        for meaning, n in layout.meanings.items()
-        if meaning in _TIME_MEANINGS and is_text(decoded(columns[meaning]))
+    styles = _time_styles(tables, layout, columns, chosen.get(DATE_ORDER))
+    # Only hours and offsets are checked, so an order of dates that is still open does no harm.
+    style = replace(styles[0], order=styles[0].order or DAY_FIRST, order_with_dots=DAY_FIRST)
+    times = replace(layout, style=style).times(columns)
+    if "am_pm" not in chosen and "am_pm" not in columns:
+        checks.check_hours(name, layout.meanings[layout.first_time], times)
+    sign = _offset_sign(name, layout, columns, times, chosen.get("utc_offset"))
+    return [replace(layout, style=style, offset_sign=sign) for style in styles]
+
+
+def _clock_digits(tables: Sequence[Table], layout: Layout, sample: pa.Table) -> int:
+    """2030 is half past eight, unless any later value shows that seconds are written too."""
+    name = layout.meanings[layout.first_time]
+    if (
+        "date" not in layout.meanings
+        or "minute" in layout.meanings
+        or not is_clock_in_digits(sample[name].combine_chunks())
+    ):
+        return 0
+    clocks = (to_numbers(rows[0].combine_chunks()) for table in tables for rows in scan(table, [name]))
+    return 6 if any((numbers > _LATEST_HHMM).any() for numbers in clocks) else 4
+
+
+def _time_styles(
+    tables: Sequence[Table], layout: Layout, columns: Columns, order: str | None
+) -> list[TimeStyle]:
+    def holding(pattern: str) -> list[str]:
+        texts = [m for m in (*_CLOCKS, "date", "end_date") if m in columns and is_text(decoded(columns[m]))]
+        return [
+            layout.meanings[meaning] for meaning in texts if matches(to_text(columns[meaning]), pattern).any()
+        ]
+
+    def has_other_offset(table: Table) -> bool:
+        texts = (text for rows in scan(table, zoned) for text in rows.columns)
+        return any(matches(to_text(text.combine_chunks()), OTHER_OFFSET).any() for text in texts)
+
+    dated, zoned = holding(f"^{SHORT_DATE}"), holding(ZERO_OFFSET)
+    orders = settle_orders(tables, dated, order) if dated else [(order, DAY_FIRST)] * len(tables)
+    return [
+        TimeStyle(slashes, dots, zero_offset_is_utc=not (zoned and has_other_offset(table)))
+        for table, (slashes, dots) in zip(tables, orders, strict=True)
     ]
-    orders: list[bool | None] = [None] * len(tables)
-    zeros = [True] * len(tables)
-    if dated := [n for n in written if _any(sample[n], DAY_OR_MONTH_FIRST)]:
-        orders = [_day_comes_first(table, dated) for table in tables]
-        verdicts = set(orders) - {None}
-        if stated := chosen.get(DATE_ORDER):
-            verdicts.add(DAY_FIRST[stated])
-            if len(verdicts) > 1:
-                table = tables[orders.index(not DAY_FIRST[stated])]
-                raise MobilityError(f"{table.name} has dates that cannot be {stated}.")
-        if len(verdicts) == 1:  # one day's file cannot tell, but its neighbours can
-            orders = [*verdicts] * len(tables)
-    if zoned := [n for n in written if _any(sample[n], ZERO_OFFSET)]:
-        zeros = [not any(_any(text, OTHER_OFFSET) for text in _scan(table, zoned)) for table in tables]
-    return [replace(layout, style=TimeStyle(*style)) for style in zip(orders, zeros, strict=True)]
 
 
-def _any(text: pa.Array, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(text.cast(pa.string()), pattern)).as_py())
-
-
-def _scan(table: Table, names: list[str]) -> Iterator[pa.Array]:
-    with reading(table.name):
-        for block in table.blocks(names):
-            yield from (column.combine_chunks().cast(pa.string()) for column in block.values.columns)
-
-
-def _day_comes_first(table: Table, names: list[str]) -> bool | None:
-    examples: dict[bool, str] = {}
-    for text in _scan(table, names):
-        text = pc.list_element(pc.split_pattern(text, ":", max_splits=1), 0).unique()
-        text = text.filter(matches(text, DAY_OR_MONTH_FIRST) & ~flags(pc.match_substring(text, "1899")))
-        first, second = map(to_numbers, pc.extract_regex(text, DAY_OR_MONTH_FIRST).flatten())
-        for day_first, day, month in ((True, first, second), (False, second, first)):
-            if (proof := (day > 12) & (day <= 31) & (month <= 12)).any():
-                examples.setdefault(day_first, text[int(proof.argmax())].as_py().strip())
-    if len(examples) > 1:
-        raise MobilityError(
-            f"In {table.name}, the column {names[0]!r} has dates with the day first ({examples[True]}) and "
-            f"with the month first ({examples[False]}). Write the dates as 2024-01-31."
-        )
-    return next(iter(examples), None)
-
-
-def _check_positions(name: str, layout: Layout, columns: Mapping[str, pa.Array]) -> None:
-    if (found := to_positions(columns)) is None or not found[2] or "lat" not in columns:
-        return
-    lat, _, faults = found
-    faulty = faults["coordinates out of range"] | faults["coordinates unreadable"]
-    if faulty.sum() > np.isfinite(lat).sum():
-        example = ", ".join(
-            str(columns[meaning][int(faulty.argmax())].as_py())[:40] for meaning in ("lat", "lon")
-        )
-        raise MobilityError(
-            f"In {name}, {layout.meanings['lat']!r} and {layout.meanings['lon']!r} are mostly not a "
-            f"latitude and a longitude in degrees: one row has {example}. If they are swapped, say so with "
-            "--column."
-        )
+def _offset_sign(file: str, layout: Layout, columns: Columns, times: Times, chosen: str | None) -> int:
+    if chosen is not None:
+        return int(bool(chosen))
+    if not (found := checks.compare_offsets(times, columns)):
+        return 1
+    given, expected = found
+    name = layout.meanings.get("utc_offset")
+    if name and given == -expected:
+        return -1
+    # A zone that was set on a DataFrame, or with --tz in a run whose records these are, was set on purpose.
+    if name == "utc_offset" or (name is None and not is_text(decoded(columns[layout.first_time]))):
+        return 1
+    raise checks.offset_error(file, name or layout.meanings[layout.first_time], given, expected)
 
 
 def find_shared_ids(tables: Sequence[tuple[Table, Layout]]) -> frozenset[str]:

@@ -1,30 +1,44 @@
 """Which column has which meaning, judged from the names and a sample of the rows."""
 
+import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from mobility.common.arrays import DAY
 from mobility.common.errors import MobilityError
+from mobility.loaders.columns.agreement import agree, best_of_agreeing, count_distinct
 from mobility.loaders.columns.missed_people import to_spots
-from mobility.loaders.columns.names import MEANINGS, OWN_NAME, fits, words
+from mobility.loaders.columns.names import (
+    ENDING,
+    HOURS,
+    MEANINGS,
+    OWN_NAME,
+    VAGUE_PEOPLE,
+    VAGUE_PLACES,
+    fits,
+    spelling,
+    words,
+)
 from mobility.loaders.files import NotATraceError
-from mobility.loaders.table import by_meaning
+from mobility.loaders.table import Table, by_meaning
 from mobility.loaders.values.locations import is_pair, to_positions
-from mobility.loaders.values.scalars import decoded, is_missing, matches, to_numbers, to_text
-from mobility.loaders.values.times import CLOCK, HOUR_ONLY, TimeStyle, join_date_and_clock, to_times
+from mobility.loaders.values.modifiers import HALF_DAY, HEMISPHERES
+from mobility.loaders.values.scalars import decoded, is_missing, is_text, matches, to_ids, to_numbers, to_text
+from mobility.loaders.values.times import CLOCK, DATE_ORDERS, HOUR_ONLY, TimeStyle, to_times
 
-_ANY_ORDER = TimeStyle(day_first=True), TimeStyle(day_first=False)
+_ANY_ORDER = [TimeStyle(order, order) for order in DATE_ORDERS[:2]]
 _CLOCK_ONLY = rf"^(\S*(1899|1900|1904)\S*[T ])?{CLOCK}"  # spreadsheets put their day zero in front
+_CLOCK_IN_DIGITS = r"^([0-5]?\d|(([01]?\d|2[0-4])[0-5]\d|[0-5]?\d)[0-5]\d)$"
 _TIME_OF_DAY = r":|\d{9}|(\D\d{3}){3}|^\d+[.,]\d*[1-9]$|[ T]\d\d?[.h-]\d\d([.-]\d\d)?$|T\d{4}"
-_VAGUE_PLACES = {("location",), ("loc",), ("place",), ("site",), ("station",)}
-_HOUR_NAMES = {"hour", "hr", "hourofday", "hora", "heure", "stunde"}
-_VAGUE_PEOPLE = ("pid", "who", "sim", "id", "name")
+_ZONE = r"^((UTC|GMT)? ?[-+]?(\d\d?(:?[034][05])?(\.\d+)?|\d+[05])|UTC|GMT|Z|[A-Z][a-z]+/[\w/-]+)$"
 _SPOTS_OF_A_PLACE = 4  # a mast has three cells, and a building may straddle four squares
 _SIM_SLOT = r"(?i)^(sim|slot)?[ _]?[012]$"
-DATE_ORDER, DAY_FIRST = "date_order", {"day-first": True, "month-first": False}
+_AREA_CODE = r"^[1-9]\d{2,6}$"
+_OF_A_HEMISPHERE = re.compile("hemi|(dir|direction|ref|sign)$")
+DATE_ORDER = "date_order"
 
 Meanings = dict[str, str]
 
@@ -36,8 +50,8 @@ def check_meanings(columns: Mapping[str, str | None]) -> dict[str, str]:
             f"columns maps meanings to names, such as {{'user_id': 'imsi'}}, not {columns!r}."
         )
     chosen = {str(meaning).strip().lower(): str(name or "").strip() for meaning, name in columns.items()}
-    if DATE_ORDER in chosen and chosen[DATE_ORDER] not in DAY_FIRST:
-        raise MobilityError(f"{DATE_ORDER} is {' or '.join(DAY_FIRST)}, not {chosen[DATE_ORDER]!r}.")
+    if DATE_ORDER in chosen and chosen[DATE_ORDER] not in DATE_ORDERS:
+        raise MobilityError(f"{DATE_ORDER} is {' or '.join(DATE_ORDERS)}, not {chosen[DATE_ORDER]!r}.")
     if unknown := [meaning for meaning in chosen if meaning not in (*MEANINGS, DATE_ORDER)]:
         raise MobilityError(
             f"{unknown[0]!r} is not a meaning for --column. The meanings are: {', '.join(MEANINGS)}."
@@ -50,8 +64,8 @@ def same_name(wanted: str, names: list[str]) -> str | None:
 
 
 class _Matcher:
-    def __init__(self, file: str, sample: pa.Table, chosen: Mapping[str, str]) -> None:
-        self.file, self.sample, self.chosen = file, sample, chosen
+    def __init__(self, tables: Sequence[Table], sample: pa.Table, chosen: Mapping[str, str]) -> None:
+        self.file, self.tables, self.sample, self.chosen = tables[0].name, tables, sample, chosen
         found = {meaning: same_name(name, sample.column_names) for meaning, name in chosen.items() if name}
         self.meanings: Meanings = {meaning: name for meaning, name in found.items() if name}
         self.doubts: list[str] = []
@@ -60,16 +74,33 @@ class _Matcher:
         values = decoded(self.sample[name].combine_chunks())
         return values.filter(~is_missing(values))
 
-    def candidates(self, meaning: str) -> list[str]:
+    def holds_only(self, name: str, pattern: str) -> bool:
+        """But for a few stray values."""
+        values = self.values(name)
+        is_plain = is_text(values) or pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
+        return is_plain and len(values) > 0 and bool(matches(to_text(values), pattern).mean() > 0.95)
+
+    def free(self, meaning: str) -> list[str]:
+        """The columns that could still be given the meaning."""
         if meaning in self.meanings or self.chosen.get(meaning) == "":
             return []
-        return [n for n in self.sample.column_names if meaning in fits(n) and n not in self.meanings.values()]
+        return [name for name in self.sample.column_names if name not in self.meanings.values()]
+
+    def candidates(self, meaning: str) -> list[str]:
+        return [name for name in self.free(meaning) if meaning in fits(name)]
+
+    def beside(self, meaning: str, step: int) -> str | None:
+        """The column that many places to the right of the one with the meaning."""
+        names = dict(enumerate(self.sample.column_names))
+        return names.get(self.sample.column_names.index(self.meanings[meaning]) + step)
 
     def settle(self, meaning: str, names: list[str] | None = None) -> None:
         """Give the meaning to the candidate whose name fits best, preferring those that hold something."""
         names = self.candidates(meaning) if names is None else names
         scores = {name: (len(self.values(name)) > 0, fits(name).get(meaning, 0)) for name in names}
         best = [name for name in names if scores[name] == max(scores.values())]
+        if len(best) > 1 and agree(meaning, self.sample.select(best), self.tables):
+            best = [best_of_agreeing(meaning, self.sample.select(best))]
         if len(best) > 1:
             options = " or ".join(f"--column {shlex.quote(f'{meaning}={name}')}" for name in best)
             self.doubts.append(f"{meaning} could be {' or '.join(map(repr, best))}: choose with {options}.")
@@ -78,42 +109,73 @@ class _Matcher:
 
     def kind(self, name: str) -> str:
         values = self.values(name)
-        kind = _time_kind(values)
-        if kind == "moment" and fits(name).keys() & {
-            "date",
-            "end_date",
-        }:  # dates are often stored as midnights
+        if not fits(name).keys() & {"date", "end_date"}:
+            return "clock" if is_clock_in_digits(values) and self.has_date() else time_kind(values)
+        kind = time_kind(values)
+        if kind == "moment":  # dates are often stored as midnights
             return kind if (to_times(values, _ANY_ORDER[0]).seconds % DAY).any() else "date"
         return kind
+
+    def has_date(self) -> bool:
+        return "date" in self.meanings or bool(self.candidates("date"))
 
     def holding(self, kind: str, meaning: str) -> list[str]:
         return [name for name in self.candidates(meaning) if self.kind(name) in (kind, "empty")]
 
     def written_as_times(self) -> list[str]:
         """Columns of any name that hold dates with times. Bare numbers could be anything."""
-        free = [name for name in self.sample.column_names if name not in self.meanings.values()]
-        timed = [name for name in free if _time_kind(self.values(name)[:100]) == "moment"]
+        timed = [name for name in self.free("time") if time_kind(self.values(name)[:100]) == "moment"]
         return [name for name in timed if matches(to_text(self.values(name)[:100]), ":").any()]
 
     def holds_hours(self, name: str) -> bool:
         """Small numbers under any other name could as well count half hours or days."""
-        is_named = "".join(words(name)) in _HOUR_NAMES or name == self.chosen.get("time")
+        is_named = spelling(name) in HOURS or name == self.chosen.get("time")
         return is_named and bool(matches(to_text(self.values(name)), HOUR_ONLY).all())
 
     def settle_times(self) -> None:
+        name = self.meanings.get("utc_offset")
+        if name and (fits(name).keys() & {"time", "start"} or self.kind(name) == "moment"):
+            del self.meanings["utc_offset"]  # the user vouches for the offsets written in the times
         if not self.meanings.keys() & {"time", "start"}:
             self.settle(*next((choice for choice in self.time_choices() if choice[1]), ("time", [])))
         first = self.meanings.get("start", self.meanings.get("time"))
         in_hours = first is not None and self.holds_hours(first)
-        kind = "clock" if in_hours or (first and _time_kind(self.values(first)) == "clock") else "moment"
+        kind = "clock" if in_hours or (first and self.kind(first) == "clock") else "moment"
         if in_hours and "time" in self.meanings:
             self.settle("minute")
         self.settle("end", self.holding(kind, "end"))
         if kind == "clock":
             self.settle("date")
             self.settle("end_date")
-        self.settle("utc_offset")
+        self.settle("utc_offset", list(filter(self.is_zone, self.candidates("utc_offset"))))
         self.settle("end_utc_offset")
+        if first:
+            self.settle_half_days(first)
+
+    def is_zone(self, name: str) -> bool:
+        """A column called `offset` or `tz` may hold anything, or a default of 0."""
+        is_lesser = fits(name)["utc_offset"] == ENDING and "utc" not in words(name)
+        return not is_lesser or (self.holds_only(name, _ZONE) and not self.holds_only(name, "^0$"))
+
+    def settle_half_days(self, first: str) -> None:
+        """Beside hours past 12, a column of AM and PM is a mere label, such as that of a shift."""
+        halves = [name for name in self.free("am_pm") if self.holds_only(name, HALF_DAY)]
+        if (
+            not halves
+            or not matches(to_text(self.values(first)), r"(^|[ T])(0?\d|1[0-2])(:|$)|^\d{3,6}$").all()
+        ):
+            return
+        if "end" not in self.meanings:
+            self.settle("am_pm", halves)
+        elif len(halves) == 2:
+            names = self.sample.column_names
+            in_turn = halves if names.index(first) < names.index(self.meanings["end"]) else halves[::-1]
+            self.meanings |= dict(zip(("am_pm", "end_am_pm"), in_turn, strict=True))
+        else:
+            self.doubts.append(
+                f"{halves[0]!r} says AM or PM, but a stop needs that for each end. Name both with --column "
+                "am_pm=NAME and --column end_am_pm=NAME, or say --column am_pm= to leave it unused."
+            )
 
     def time_choices(self) -> Iterator[tuple[str, list[str]]]:
         """Candidates for the first time of a row, the most convincing first."""
@@ -135,6 +197,8 @@ class _Matcher:
             self.settle(meaning)
         if "cell" in self.meanings:
             self.settle("area", list(filter(self.is_area_code, self.candidates("area"))))
+        if self.meanings.keys() >= {"lat", "lon"}:
+            self.settle_hemispheres()
         if "lat" not in self.meanings:
             pairs = [n for n in self.candidates("location_id") if is_pair(to_text(self.values(n)))]
             self.settle("point", self.candidates("point") or pairs)
@@ -144,6 +208,51 @@ class _Matcher:
             self.settle("mnc")
         elif "cell" in self.meanings:
             self.meanings.setdefault("location_id", self.meanings.pop("cell"))
+
+    def settle_hemispheres(self) -> None:
+        """A lone N or W can mean anything, so its name must hint at it, or both follow their degrees."""
+        next_to = {axis: self.beside(axis, 1) for axis in HEMISPHERES}
+        both_follow = all(name and self.holds_only(name, HEMISPHERES[axis]) for axis, name in next_to.items())
+        for axis, letters in HEMISPHERES.items():
+            meaning = f"{axis}_hemisphere"
+            hinted = [
+                name
+                for name in self.free(meaning)
+                if meaning in fits(name)
+                or any(hint in spelling(name) for hint in (axis, spelling(self.meanings[axis]), "hemi"))
+                or (both_follow and name == next_to[axis])
+            ]
+            self.settle(meaning, [name for name in hinted if self.holds_only(name, letters)])
+            self.doubts += [
+                f"{name!r} seems to be a hemisphere, but is not N, S, E or W. Write it so, or say "
+                f"--column {meaning}= to leave it unused."
+                for name in hinted
+                if meaning not in self.meanings
+                and _OF_A_HEMISPHERE.search(spelling(name))
+                and len(self.values(name))
+                and not any(self.holds_only(name, other) for other in HEMISPHERES.values())
+            ]
+
+    def doubt_missed_area(self) -> None:
+        """Towers that share a number become one place if the column that tells them apart goes unused."""
+        if "location_id" not in self.meanings or "cell" in self.meanings:
+            return
+        tower = self.meanings["location_id"]
+        for name in self.free("area"):
+            is_hinted = "area" in fits(name) or bool({"lac", "tac"} & set(words(name)))
+            is_before = name == self.beside("location_id", -1) and "cell" in fits(tower) and not fits(name)
+            if not (is_hinted or is_before) or not self.holds_only(
+                name, r"^\w+$" if is_hinted else _AREA_CODE
+            ):
+                continue
+            known = self.sample.filter(~is_missing(self.sample[name].combine_chunks()))
+            pairs, towers = count_distinct(known, name, tower), count_distinct(known, tower)
+            if pairs > towers and (is_hinted or pairs <= min(3 * towers, len(known) / 4)):
+                options = (f"--column {shlex.quote(each)}" for each in (f"area={name}", f"cell={tower}"))
+                self.doubts.append(
+                    f"the same {tower!r} occurs under more than one {name!r}. If that is its area, say "
+                    f"{' '.join(options)}. If not, say --column area= with no name."
+                )
 
     def is_area_code(self, name: str) -> bool:
         """A column called `area` may as well hold the name of a district."""
@@ -155,20 +264,21 @@ class _Matcher:
         if "cell" in self.meanings:
             own_name = fits(name)["location_id"] == OWN_NAME
             return own_name or ("area" not in self.meanings and words(name)[-1].endswith("id"))
-        if "lat" in self.meanings and words(name) in _VAGUE_PLACES:
-            return _distinct(self.sample, name, self.meanings["lat"]) <= 1.5 * _distinct(self.sample, name)
+        if "lat" in self.meanings and spelling(name) in VAGUE_PLACES:
+            return count_distinct(self.sample, name, self.meanings["lat"]) <= 1.5 * count_distinct(
+                self.sample, name
+            )
         return True
 
     def settle_person(self, one_file: pa.Table) -> None:
         self.settle("user_id")
         if "user_id" not in self.meanings | dict(self.chosen):
-            free = [name for name in self.sample.column_names if name not in self.meanings.values()]
-            vague = filter(None, (same_name(name, free) for name in _VAGUE_PEOPLE))
+            vague = filter(None, (same_name(name, self.free("user_id")) for name in VAGUE_PEOPLE))
             self.settle("user_id", [name for name in vague if self.names_people(name, one_file)][:1])
 
     def names_people(self, name: str, rows: pa.Table) -> bool:
         def distinct_with(*meanings: str) -> int:
-            return _distinct(
+            return count_distinct(
                 rows, name, *(self.meanings[meaning] for meaning in meanings if meaning in self.meanings)
             )
 
@@ -187,7 +297,7 @@ class _Matcher:
         else:
             spots = columns.get("location_id", columns.get("cell", pa.nulls(len(rows))))
         seen = pa.table({"name": rows[name], "spot": spots})
-        return _distinct(seen, "name", "spot") > _SPOTS_OF_A_PLACE * _distinct(seen, "name")
+        return count_distinct(seen, "name", "spot") > _SPOTS_OF_A_PLACE * count_distinct(seen, "name")
 
     def missing(self, what: str, option: str) -> NotATraceError:
         names = self.sample.column_names
@@ -203,13 +313,16 @@ class _Matcher:
         return {meaning: self.meanings[meaning] for meaning in MEANINGS if meaning in self.meanings}
 
 
-def match_trace(file: str, sample: pa.Table, chosen: Mapping[str, str], one_file: pa.Table) -> Meanings:
+def match_trace(
+    tables: Sequence[Table], sample: pa.Table, chosen: Mapping[str, str], one_file: pa.Table
+) -> Meanings:
     """The meanings in a `sample` that may be pooled from several files, of which `one_file` is the first."""
-    matcher = _Matcher(file, sample, chosen)
+    matcher = _Matcher(tables, sample, chosen)
     matcher.settle_times()
     matcher.settle_places()
     matcher.settle_person(one_file)
     matcher.settle("tower_index")
+    matcher.doubt_missed_area()
     matcher.settle("device", matcher.candidates("device")[:1])
     if matcher.meanings.keys() & {"lat", "point"}:
         matcher.settle("accuracy_m", matcher.candidates("accuracy_m")[:1])
@@ -221,9 +334,9 @@ def match_trace(file: str, sample: pa.Table, chosen: Mapping[str, str], one_file
     return matcher.result()
 
 
-def match_towers(file: str, sample: pa.Table, id_name: str | None) -> Meanings:
+def match_towers(table: Table, sample: pa.Table, id_name: str | None) -> Meanings:
     """The meanings in a table of tower positions, whose id column may share its name with the trace's."""
-    matcher = _Matcher(file, sample, {})
+    matcher = _Matcher([table], sample, {})
     matcher.settle_places()
     if not matcher.meanings.keys() & {"location_id", "cell"}:
         names = [same_name(name, sample.column_names) for name in (id_name or "id", "id", "name")]
@@ -235,40 +348,25 @@ def match_towers(file: str, sample: pa.Table, id_name: str | None) -> Meanings:
     return matcher.result()
 
 
-def check_times(file: str, sample: pa.Table, meanings: Meanings) -> None:
-    """Refuse a time column that holds something else."""
-    meaning = "start" if "start" in meanings else "time"
-    values = decoded(sample[meanings[meaning]].combine_chunks())
-    if "date" in meanings:
-        values = join_date_and_clock(sample[meanings["date"]].combine_chunks(), values)
-    values = values.filter(~is_missing(values))
-    kind = _time_kind(values)
-    if kind in ("moment", "empty"):
-        return
-    cause = {
-        "date": "holds dates without a time of day, and home and work cannot be told apart without one",
-        "clock": "holds times of day without a date (name the date's column with --column date=NAME)",
-    }.get(kind, "holds neither dates with times, such as 2024-01-31 08:30, nor Unix times")
-    raise NotATraceError(
-        f"In {file}, the column {meanings[meaning]!r} {cause}. Its first value is "
-        f"{str(values[0].as_py())[:60]!r}. If another column has it, say --column {meaning}=NAME."
-    )
+def is_clock_in_digits(values: pa.Array) -> bool:
+    """Whether the values are times of day such as 830 or 83015. Counts of seconds soon fail this."""
+    values = decoded(values)
+    if not (is_text(values) or pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
+        return False
+    digits = to_ids(values.filter(~is_missing(values)))
+    return bool((to_numbers(digits) >= 100).any() and matches(digits, _CLOCK_IN_DIGITS).mean() > 0.99)
 
 
-def _time_kind(values: pa.Array) -> str:
+def time_kind(values: pa.Array) -> str:
     """What most of the values are: a `moment`, a `date`, a `clock` time, or `other`."""
     if not len(values):
         return "empty"
     if pa.types.is_nested(values.type) or values.type in (pa.binary(), pa.large_binary()):
         return "other"
-    readable = np.logical_or(*(to_times(values, style).valid for style in _ANY_ORDER))
+    readable = np.any([to_times(values, style).valid for style in _ANY_ORDER], axis=0)
     if readable.mean() < 0.5:
         return "clock" if matches(to_text(values), _CLOCK_ONLY).mean() >= 0.5 else "other"
     timed = (
         pa.types.is_timestamp(values.type) or matches(to_text(values.filter(readable)), _TIME_OF_DAY).any()
     )
     return "moment" if timed else "date"
-
-
-def _distinct(table: pa.Table, *names: str) -> int:
-    return len(set(zip(*(table[name].to_pylist() for name in names), strict=True)))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mobility.common.arrays import DAY
 from mobility.common.geometry import distance_m
 from mobility.loaders.columns.names import fits, words
 from mobility.loaders.values.scalars import encode, is_missing
@@ -19,11 +20,14 @@ TOWN_M_PER_S, ROAD_M_PER_S, AIRLINER_M_PER_S = 5, 40, 300
 DETOUR_SHARE, LEAP_SHARE, CLASH_SHARE = 0.15, 0.3, 0.4
 MIN_CASES = 3
 SLOT_S, NEIGHBOURS_M, MOST_SHARED_SPOTS = 1800, 2_000, 0.2
+LIFE_DAYS, SELDOM = 3, 0.02
 # One phone alternates between kinds of network, and between the districts that meet at its home.
-_OF_A_TOWER = re.compile(
+# One life passes through periods, countries and versions of an app.
+_OF_NO_PERSON = re.compile(
     r"\b(radio|rat|tech\w*|network|band|sector|[2-5] ?g|gsm|umts|lte|sms|voice|internet|"
     r"cell|tower|site|location|address|district|suburb|city|town|county|region|state|zone|"
-    r"zip|post ?code|postal)\b"
+    r"zip|post ?code|postal|country|timezone|tz|operator|carrier|week|month|quarter|year|season|wave|phase|"
+    r"period|version|trip|segment|[省市区月年])\b"
 )
 
 Test = tuple[np.ndarray, np.ndarray, float]  # the rows tested, which failed, and the share allowed to
@@ -46,7 +50,7 @@ def find_crowd(rows: pa.Table) -> tuple[str, str] | None:
 
 
 def find_person_column(rows: pa.Table, unused: pa.Table) -> str | None:
-    """An unused column that splits the rows into lives led side by side, in different places.
+    """An unused column that splits the rows into lives led in different places, side by side or in turn.
 
     This shows even in records too sparse ever to be in two places at once.
     """
@@ -60,13 +64,15 @@ def find_person_column(rows: pa.Table, unused: pa.Table) -> str | None:
     seen = rows.select(used).append_column("spot", spots).to_pandas().dropna().sort_values("time")
     seen["slot"] = seen["time"].to_numpy("datetime64[s]").astype(np.int64) // SLOT_S
     for name in unused.column_names:
-        if fits(name) or pa.types.is_nested(unused[name].type):
+        if fits(name).keys() - {"user_id", "device"} or pa.types.is_nested(unused[name].type):
             continue
         codes, values = encode(unused[name].combine_chunks())
         labelled = seen.assign(label=codes[seen.index])[~is_missing(values)[codes[seen.index]]]
         for pair in combinations(labelled["label"].value_counts().index[:4], 2):
-            of_a_tower = _OF_A_TOWER.search(" ".join(words(f"{name} {values[pair[0]]}")))
-            if not of_a_tower and _are_two_lives(*(labelled[labelled["label"] == code] for code in pair)):
+            if _OF_NO_PERSON.search(" ".join(words(f"{name} {values[pair[0]]}"))):
+                continue
+            one, other = (labelled[labelled["label"] == code] for code in pair)
+            if _live_side_by_side(one, other) or _live_in_turn(one, other):
                 return name
     return None
 
@@ -76,7 +82,20 @@ def to_spots(lat: np.ndarray, lon: np.ndarray) -> pa.Array:
     return pa.array(np.round(lat * 100) * 100_000 + np.round(lon * 100), from_pandas=True)
 
 
-def _are_two_lives(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+def _live_in_turn(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Each comes and goes for some days, one after the other, and is never at the other's main spot."""
+    one, other = sorted((one, other), key=lambda life: life["slot"].iloc[0])
+    if one["slot"].quantile(1 - SELDOM) > other["slot"].quantile(SELDOM):
+        return False
+    for life, stranger in ((one, other), (other, one)):
+        at_main_spot = life["spot"] == (main_spot := life["spot"].mode()[0])
+        days_out = (life["slot"][~at_main_spot] * SLOT_S // DAY).nunique()
+        if days_out < LIFE_DAYS or (stranger["spot"] == main_spot).mean() > SELDOM:
+            return False
+    return True
+
+
+def _live_side_by_side(one: pd.DataFrame, other: pd.DataFrame) -> bool:
     """One person is seldom at two places in one half hour. Two people are, as often as chance has it."""
     spots = [life["spot"].value_counts(normalize=True) for life in (one, other)]
     if any(shares.max() > 0.9 or len(shares) < 4 for shares in spots):  # the name of a place

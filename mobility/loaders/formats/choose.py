@@ -7,7 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from mobility.common.errors import MobilityError
-from mobility.loaders.files import DECOMPRESSORS, NotATraceError, open_bytes, reading
+from mobility.loaders.files import (
+    DECOMPRESSORS,
+    NotATraceError,
+    check_encoding,
+    detect_encoding,
+    open_bytes,
+    reading,
+)
 from mobility.loaders.formats.matlab.reality_mining import Study
 from mobility.loaders.table import FrameTable, Table
 
@@ -15,6 +22,22 @@ _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _JSON = (".json", ".jsonl", ".ndjson", ".geojson")
 EXTENSIONS = (".mat", ".csv", ".tsv", ".txt", ".dat", *_PARQUET, *_JSON, *_SHEETS, ".gpx", ".plt")
+# Formats in which traces come, but which are not read.
+UNREAD = {
+    **dict.fromkeys((".kml", ".kmz"), "KML"),
+    **dict.fromkeys((".sqlite", ".sqlite3", ".db"), "SQLite"),
+    **{".rec": "OwnTracks Recorder", ".tcx": "Garmin TCX", ".fit": "Garmin FIT", ".nmea": "NMEA"},
+    **{".shp": "shapefile", ".gpkg": "GeoPackage", ".sql": "SQL", ".feather": "Feather"},
+    **{".sav": "SPSS", ".dta": "Stata", ".rds": "R", ".pkl": "pickle"},
+}
+_UNREAD_OPENINGS = {
+    b"<?xml": "XML",
+    b"<!DOCTYPE": "HTML",
+    b"<html": "HTML",
+    b"%PDF": "PDF",
+    b"SQLite format": "SQLite",
+    b"$GP": "NMEA",
+}
 
 
 def extension(path: Path) -> str:
@@ -26,9 +49,14 @@ def open_file(path: Path, encoding: str | None = None) -> Sequence[Table | Study
     """What the file holds: one table, one for each sheet, or a Reality Mining study."""
     kind = extension(path)
     with open_bytes(path) as stream:
-        start = stream.read(64)
+        start = stream.read(1024)
     if not start:
         raise NotATraceError(f"{path.name} is empty.")
+    is_gpx = kind == ".gpx" or (start.startswith(b"<?xml") and b"<gpx" in start)
+    if not is_gpx and kind != ".mat" and (name := _unread_format(kind, start)):
+        raise NotATraceError(
+            f"{path.name} is in a format that Mobility does not read ({name}). Export it as CSV or GPX."
+        )
     is_mat, is_parquet = (
         kind == ".mat" or start.startswith(b"MATLAB "),
         kind in _PARQUET or start[:4] == b"PAR1",
@@ -48,21 +76,28 @@ def open_file(path: Path, encoding: str | None = None) -> Sequence[Table | Study
         from mobility.loaders.formats.sheets import open_sheets
 
         return open_sheets(path)
+    encoding = encoding or ("ascii" if kind == ".plt" else detect_encoding(path))
     if kind in _JSON or (kind not in EXTENSIONS and start.lstrip().startswith((b"{", b"["))):
         from mobility.loaders.formats.json_files import open_json
 
         return [open_json(path, encoding)]
-    if kind == ".gpx":
+    if is_gpx:
         from mobility.loaders.formats.gpx import GpxTable
 
-        return [GpxTable(path)]
+        return [GpxTable(path, encoding)]
     from mobility.loaders.formats.delimited import DelimitedTable, GeoLifeTable
 
     return [(GeoLifeTable if kind == ".plt" else DelimitedTable).sniff(path, encoding)]
 
 
-def open_table(source: str | os.PathLike[str] | pd.DataFrame) -> Table:
+def _unread_format(kind: str, start: bytes) -> str | None:
+    by_opening = (name for opening, name in _UNREAD_OPENINGS.items() if start.startswith(opening))
+    return UNREAD.get(kind) or next(by_opening, None)
+
+
+def open_table(source: str | os.PathLike[str] | pd.DataFrame, encoding: str | None = None) -> Table:
     """The one table in a file: of a workbook, the first sheet; of a Parquet folder, all the parts."""
+    check_encoding(encoding)
     if isinstance(source, pd.DataFrame):
         return FrameTable(Path("The DataFrame"), source)
     path = Path(source).expanduser().absolute()
@@ -71,7 +106,7 @@ def open_table(source: str | os.PathLike[str] | pd.DataFrame) -> Table:
             return FrameTable(path, pd.read_parquet(path))
         if path.is_dir():
             raise MobilityError(f"{source} is a folder. Name one table in it.")
-        content = open_file(path)[0]
+        content = open_file(path, encoding)[0]
     if not isinstance(content, Table):
         raise MobilityError(f"{source} is a Reality Mining study, where a plain table was expected.")
     return content

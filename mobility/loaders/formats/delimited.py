@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mobility.loaders.files import MB, NotATraceError, find_encoding, open_text, read_lines
+from mobility.loaders.files import MB, NotATraceError, open_text, read_lines
 from mobility.loaders.formats.header import SEARCHED_ROWS, find_header, has_known_names
 from mobility.loaders.table import Block, Table
 from mobility.loaders.values.scalars import flags
@@ -28,7 +28,7 @@ _MAX_BROKEN_LINES = 1000  # more than the good ones, in one block
 
 @dataclass
 class DelimitedTable(Table):
-    encoding: str
+    encoding: str = field()
     separator: str = field()
     names: list[str]
     lines_above: int  # the title and the header
@@ -38,8 +38,7 @@ class DelimitedTable(Table):
     unit = "line"
 
     @classmethod
-    def sniff(cls, path: Path, encoding: str | None) -> Self:
-        encoding = encoding or find_encoding(path)
+    def sniff(cls, path: Path, encoding: str) -> Self:
         with open_text(path, encoding) as stream:
             lines = [stream.readline(MB)[:_LONGEST_VALUE] for _ in range(SEARCHED_ROWS)]
         lines, top = list(filter(None, lines)), "".join(lines)
@@ -146,8 +145,8 @@ class GeoLifeTable(DelimitedTable):
     meanings = MappingProxyType({"time": "time (UTC)", "date": "date", "lat": "lat", "lon": "lon"})
 
     @classmethod
-    def sniff(cls, path: Path, encoding: str | None) -> Self:
-        return cls(path, "utf-8", ",", ["lat", "lon", "zero", "feet", "days", "date", "time (UTC)"], 6, 7)
+    def sniff(cls, path: Path, encoding: str) -> Self:
+        return cls(path, encoding, ",", ["lat", "lon", "zero", "feet", "days", "date", "time (UTC)"], 6, 7)
 
 
 def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:

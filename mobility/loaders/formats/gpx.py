@@ -1,25 +1,30 @@
 """GPX files: the points of the tracks or, if there are none, the waypoints."""
 
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 from xml.etree.ElementTree import XMLPullParser
 
 import pyarrow as pa
 
-from mobility.loaders.files import MB, check_nesting, find_encoding, open_text
+from mobility.loaders.files import MB, check_nesting, open_text
 from mobility.loaders.table import WholeTable
 
 
+@dataclass
 class GpxTable(WholeTable):
+    encoding: str = field()
+
     format = "GPX"
     unit = "point"
     meanings = MappingProxyType({"time": "time", "lat": "lat", "lon": "lon"})
+    in_utc = True  # by its schema, with or without a Z
 
     def load(self) -> pa.Table:
         points: dict[str, list[dict[str, str | None]]] = {"trkpt": [], "wpt": [], "rtept": []}
         parser: Any = XMLPullParser(["start", "end"])
         depth = 0
-        with open_text(self.path, find_encoding(self.path)) as stream:
+        with open_text(self.path, self.encoding) as stream:
             text = stream.read(MB).lstrip()
             while text:
                 parser.feed(text)

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import orjson
 import pyarrow as pa
 
-from mobility.loaders.files import MB, NotATraceError, check_nesting, find_encoding, open_text, read_lines
+from mobility.loaders.files import MB, NotATraceError, check_nesting, open_text, read_lines
 from mobility.loaders.table import Block, Table, WholeTable, to_array
 
 _TIMELINE = re.compile(
@@ -19,8 +19,7 @@ _TIMELINE = re.compile(
 _NAMING_LINES = 200  # the first lines, which give the column names
 
 
-def open_json(path: Path, encoding: str | None) -> Table:
-    encoding = encoding or find_encoding(path)
+def open_json(path: Path, encoding: str) -> Table:
     with open_text(path, encoding) as stream:
         start = stream.read(MB // 4)
     if _TIMELINE.search(start):
@@ -37,7 +36,7 @@ def open_json(path: Path, encoding: str | None) -> Table:
 
 @dataclass
 class JsonTable(WholeTable):
-    encoding: str
+    encoding: str = field()
 
     format = "JSON"
     unit = "record"
@@ -56,7 +55,7 @@ class JsonTable(WholeTable):
 
 @dataclass
 class JsonLinesTable(Table):
-    encoding: str
+    encoding: str = field()
     names: list[str]
 
     format = "JSON Lines"

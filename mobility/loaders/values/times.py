@@ -19,8 +19,10 @@ from mobility.loaders.values.scalars import (
     decoded,
     encode,
     flags,
+    is_missing,
     is_text,
     matches,
+    to_ids,
     to_numbers,
     to_text,
 )
@@ -29,7 +31,8 @@ DATENUM_1970, SERIAL_1970 = 719_529, 25_569  # as MATLAB and as spreadsheets cou
 EARLIEST, LATEST = -20 * 365 * DAY, 230 * 365 * DAY  # about 1950 and 2200
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
-DAY_OR_MONTH_FIRST = r"^\s*(?:[A-Za-z]+,? )?(?P<first>\d{1,2})[-/](?P<second>\d{1,2})[-/]\d{2,4}(?:\D|$)"
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = DATE_ORDERS = "day-first", "month-first", "year-first"
+SHORT_DATE = r"(?:[A-Za-z]+,? )?\d{1,2}(?:[-/]|\. ?)\d{1,2}(?:[-/]|\. ?)\d{2,4}"
 ZERO_OFFSET = r"(?:[-+]00:?(?:00)?|GMT)(?: \d{4})?\s*$"
 OTHER_OFFSET = r":\d\d(?:[.,]\d+)?\s*(?:(?:UTC|GMT)?[-+](?:0?[1-9]|00:?[1-9])|BST|WEST|IST)"
 CLOCK = (
@@ -50,7 +53,8 @@ _UTC = np.inf  # in place of an offset
 class TimeStyle:
     """What cannot be told from one value alone."""
 
-    day_first: bool | None = None
+    order: str | None = None  # of dates with slashes or dashes
+    order_with_dots: str | None = DAY_FIRST
     zero_offset_is_utc: bool = True
 
 
@@ -61,19 +65,30 @@ class Times:
     offset: np.ndarray | None = None  # seconds east of UTC, NaN where unknown
     is_utc: np.ndarray | None = None
 
+    def own_offset(self) -> np.ndarray:
+        """0 for UTC, and NaN for a time without a zone."""
+        own = np.full(len(self.valid), np.nan) if self.offset is None else self.offset
+        return own if self.is_utc is None else np.where(self.is_utc, 0, own)
+
     def at_offset(self, offset: np.ndarray) -> "Times":
         """The same moments on a clock at `offset`. A time without a zone is taken to be on it already."""
         given = ~np.isnan(offset)
-        own = np.full(len(offset), np.nan) if self.offset is None else self.offset
-        if self.is_utc is not None:
-            own = np.where(self.is_utc & given, 0, own)
-        seconds = self.seconds + np.nan_to_num(offset - own).astype(np.int64)
+        seconds = self.seconds + np.nan_to_num(offset - self.own_offset()).astype(np.int64)
         is_utc = None if self.is_utc is None else self.is_utc & ~given
-        return Times(seconds, self.valid, np.where(given, offset, own), is_utc)
+        kept = offset if self.offset is None else np.where(given, offset, self.offset)
+        return Times(seconds, self.valid, kept, is_utc)
 
-    def zoneless_as_utc(self) -> "Times":
+    def zoneless_as_utc(self, rows: np.ndarray | bool = True) -> "Times":
         zoneless = np.ones(len(self.valid), bool) if self.offset is None else np.isnan(self.offset)
-        return Times(self.seconds, self.valid, self.offset, zoneless)
+        is_utc = zoneless & rows
+        return Times(
+            self.seconds, self.valid, self.offset, is_utc if self.is_utc is None else is_utc | self.is_utc
+        )
+
+    def in_utc(self) -> "Times":
+        """The same moments without their offsets. A time without a zone stays as it is."""
+        own = self.own_offset()
+        return Times(self.seconds - np.nan_to_num(own).astype(np.int64), self.valid, None, ~np.isnan(own))
 
 
 def to_times(values: pa.Array, style: TimeStyle) -> Times:
@@ -99,19 +114,32 @@ def join_date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(day, blank(clock, flags(pc.equal(clock, ""))), " ")
 
 
-def to_offsets(values: pa.Array) -> np.ndarray:
-    """Seconds east of UTC, from durations, `+01:00`, or a number of hours, minutes or seconds."""
+def clock_from_digits(values: pa.Array, digits: int) -> pa.Array:
+    """08:30:00 from 830, with four digits, or from 83000, with six."""
+    text = pc.utf8_rpad(pc.utf8_lpad(to_ids(values), digits, "0"), 6, "0")
+    return pc.replace_substring_regex(blank(text, is_missing(values)), r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")
+
+
+def to_offsets(values: pa.Array, times: Times) -> np.ndarray:
+    """Seconds east of UTC at `times`: from durations, `+01:00`, a zone's name, or a number in any unit."""
     values = decoded(values)
     if pa.types.is_duration(values.type):
         return to_numbers(values.cast(pa.int64())) / PER_SECOND[values.type.unit]
     codes, distinct = encode(values)
-    numbers = to_numbers(distinct)
-    offsets = numbers * np.select([np.abs(numbers) <= 14, np.abs(numbers) <= 14 * 60], [3600, 60], 1)
-    if is_text(distinct):
-        written = matches(distinct, r":|^\s*[-+](0\d|1[0-4])[034][05]\s*$")
-        offsets = offsets.copy()
-        offsets[written] = [_written_offset(text.strip()) for text in distinct.filter(written).to_pylist()]
-    return np.where(np.abs(offsets) <= DAY * 0.75, offsets, np.nan)[codes]
+    size = np.abs(numbers := to_numbers(distinct))
+    offsets = numbers * np.select([size <= 14, size <= 14 * 60, size <= 14 * 3600], [3600, 60, 1], 0.001)
+    if not is_text(distinct):
+        return np.where(np.abs(offsets) <= DAY * 0.75, offsets, np.nan)[codes]
+    written = matches(distinct, r":|^\s*([-+](0\d|1[0-4])[034][05]|(UTC|GMT) ?[-+]\d+)\s*$")
+    offsets[written] = [_written_offset(text.strip()) for text in distinct.filter(written).to_pylist()]
+    offsets = np.where(np.abs(offsets) <= DAY * 0.75, offsets, np.nan)[codes]
+    for code in np.flatnonzero(matches(distinct, r"^\s*[A-Z][a-z]+/[\w/-]+\s*$")):
+        rows, zone = codes == code, check_zone(distinct[code].as_py().strip())
+        seconds, own = times.seconds[rows], times.own_offset()[rows]
+        offsets[rows] = offsets_at(
+            seconds - np.where(np.isnan(own), offsets_at(seconds, zone), own).astype(int), zone
+        )
+    return offsets
 
 
 def _written_offset(text: str) -> float:
@@ -243,7 +271,10 @@ def _from_words(text: pa.Array, style: TimeStyle) -> Times:
     clock = np.where(afternoon | morning, hour % 12 + 12 * afternoon, hour) * 3600 + minute * 60 + second
     codes, days = encode(pc.binary_join_element_wise(day, year, " "))
     seconds = (
-        np.array([_midnight(day.strip(), style.day_first) for day in days.to_pylist()], float)[codes] + clock
+        np.array(
+            [midnight(day.strip(), style.order, style.order_with_dots) for day in days.to_pylist()], float
+        )[codes]
+        + clock
     )
     codes, written = encode(zone)
     zones = [_zone(text) for text in written.to_pylist()]
@@ -269,20 +300,22 @@ def _zone(text: str) -> float | None:
 
 
 @lru_cache(maxsize=65_536)
-def _midnight(text: str, day_first: bool | None) -> float:
+def midnight(text: str, order: str | None, order_with_dots: str | None) -> float:
     """Seconds from 1970 to the start of a date; NaN if it is not a whole date."""
     if found := re.fullmatch(r"(\d{4})\D{1,2}(\d\d?)\D{1,2}(\d\d?)\D?", text):
         year, month, day = map(int, found.groups())
     elif found := re.fullmatch(r"(?:[A-Za-z]+,? )?(\d\d?)([-/]|\. ?)(\d\d?)\2(\d\d|\d{4})\.?", text):
         day, month, year = int(found[1]), int(found[3]), int(found[4])
-        if found[2] in "-/":  # with dots, the day always comes first
-            if day_first is None and day != month and max(day, month) <= 12 and year != 1899:
-                raise MobilityError(
-                    f"The date {text!r} could be day first or month first, and nothing in its column "
-                    "settles which. Say --column date_order=day-first or --column date_order=month-first."
-                )
-            if day_first is False or (day_first is None and month > 12):
-                day, month = month, day
+        order = order if found[2] in "-/" else order_with_dots
+        if order is None and day != month and max(day, month) <= 12 and year != 1899:
+            raise MobilityError(
+                f"The date {text!r} could be day first or month first, and nothing in its column "
+                "settles which. Say --column date_order=day-first or --column date_order=month-first."
+            )
+        if order == YEAR_FIRST:
+            day, year = year, day
+        elif order == MONTH_FIRST or (order is None and month > 12):
+            day, month = month, day
         year += 0 if year > 99 else 2000 if year < 69 else 1900
     else:
         return _midnight_in_words(text)

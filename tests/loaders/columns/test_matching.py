@@ -7,7 +7,7 @@ TIMES = ["2024-03-01 08:00", "2024-03-01 09:00"]
 
 
 def frame(*names):
-    timed = ("time", "stamp", "_at", "start", "end")
+    timed = ("time", "stamp", "_at", "start", "end", "tst", "时间", "時間")
     return pd.DataFrame({n: TIMES if any(t in n.lower() for t in timed) else [11, 12] for n in names})
 
 
@@ -21,6 +21,11 @@ def frame(*names):
         {"time": "datetime", "location_id": "antenna_id"},
         {"user_id": "user", "start": "start_time", "end": "end_time", "location_id": "place"},
         {"user_id": "uid", "time": "datetime", "end": "leaving_datetime", "lat": "gps.lat", "lon": "gps.lon"},
+        {"user_id": "imsi", "time": "timestamp", "area": "lac_id", "cell": "cell_id"},
+        {"user_id": "person_oid", "start": "starttime", "end": "endtime", "location_id": "celltower_oid"},
+        {"user_id": "用户ID", "time": "上报时间", "area": "位置区", "cell": "小区"},
+        {"user_id": "手机号码", "time": "時間", "lat": "基站纬度", "lon": "经度(度)"},
+        {"time": "tst", "lat": "lat", "lon": "lon"},
     ],
     ids=lambda expected: ",".join(expected.values()),
 )
@@ -29,7 +34,7 @@ def test_the_usual_names(load, expected):
 
 
 def test_an_ambiguous_role_lists_the_options_and_one_settles_it(load):
-    trace = frame("imsi", "msisdn", "time", "tower")
+    trace = frame("imsi", "time", "tower").assign(msisdn=5)
     with pytest.raises(MobilityError, match="--column user_id=imsi or --column user_id=msisdn"):
         load(trace)
     assert load(trace, columns={"user_id": "MSISDN"}).columns["user_id"] == "msisdn"
@@ -125,3 +130,18 @@ def test_the_order_of_day_and_month_can_be_stated_but_not_against_the_dates(load
     assert load(trace, columns={"date_order": "month-first"}).rows["time"] == ["2024-01-02 08:00:00"]
     with pytest.raises(MobilityError, match="cannot be month-first"):
         load(trace.assign(time="13/02/2024 08:00"), columns={"date_order": "month-first"})
+
+
+def test_candidates_that_agree_are_no_ambiguity(load):
+    trace = pd.DataFrame({"phone": [None, 5, 6], "imsi": [1, 1, 2], "tower": "a"})
+    trace["UTC time"] = pd.date_range("2024-03-01", periods=3, freq="h").astype(str)
+    trace["timestamp"] = [1_709_251_200_000 + 3_600_000 * hour for hour in range(3)]
+    assert load(trace).columns == {"user_id": "imsi", "time": "timestamp", "location_id": "tower"}
+    with pytest.raises(MobilityError, match="time could be"):
+        load(trace.assign(timestamp=trace.timestamp + 420_000))
+
+
+def test_ids_must_agree_beyond_the_first_rows(load):
+    times = pd.date_range("2024-03-01", periods=3000, freq="min")
+    with pytest.raises(MobilityError, match="user_id could be"):
+        load(pd.DataFrame({"imsi": 1, "phone": [5] * 2999 + [6], "time": times, "tower": "a"}))

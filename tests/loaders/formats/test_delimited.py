@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from mobility.common.errors import MobilityError
-from mobility.loaders.files import MB, find_encoding
+from mobility.loaders.files import MB
 from mobility.loaders.formats import delimited
 
 CLEAN = """user_id,time,location_id,lat,lon
@@ -158,14 +158,38 @@ def test_each_student_is_named_by_the_file(load, shared_data):
     assert (loaded.rejected, loaded.local()["utc_offset"][0]) == ({}, -4 * 3600)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-@pytest.mark.parametrize("start", [MB - 1, 2 * MB - 1, 2 * MB + 50])
-def test_a_first_accent_that_comes_late_or_astride_the_sample_s_end(write, encoding, start):
-    text = ("user,time\n" * MB)[:start] + "éé, José\n"
-    path = write(text, encoding=encoding)
-    assert path.read_text(find_encoding(path)) == text
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_first_accent_that_comes_late(load, write, encoding):
+    line = "anna,2024-03-01 08:00,T1\n"
+    text = "user,time,tower\n" + line * (MB // len(line)) + line.replace("anna", "José")
+    assert load(write(text, encoding=encoding)).table["user_id"][-1].as_py() == "José"
 
 
-def test_bytes_in_no_known_encoding_are_refused(load, write):
-    with pytest.raises(MobilityError, match="is not text in UTF-8"):
-        load(write(b"user,time\n\x81\x8d\n"))
+@pytest.mark.parametrize(
+    ("encoding", "places"),
+    [
+        ("gbk", ["北京市海淀区中关村", "人民医院门诊部", "我的公司"]),
+        ("big5", ["台北市中正區火車站", "國立臺灣大學", "我的公司"]),
+        ("cp932", ["東京駅の近くの会社", "さくらマンション", "わたしの家"]),
+        ("cp1251", ["Красная площадь", "Московский университет", "Квартира"]),
+    ],
+)
+def test_a_code_page_is_detected_and_named(load, write, encoding, places):
+    text = "time,place\n" + "".join(f"2024-03-01 0{n}:00,{place}\n" for n, place in enumerate(places))
+    loaded = load(write(text, encoding=encoding))
+    assert loaded.rows["location_id"] == places
+    assert "--encoding" in loaded.remarks
+
+
+def test_a_stated_encoding_holds_for_traces_and_towers(load, write):
+    trace = write("time,place\n2024-03-01 08:00,Łódź\n", encoding="cp852")
+    towers = write("place,lat,lon\nŁódź,51.8,19.5\n", "towers.csv", "cp852")
+    loaded = load(trace, towers=towers, encoding="cp852")
+    assert (loaded.rows["location_id"], loaded.rows["lat"], loaded.remarks) == (["Łódź"], [51.8], "")
+    with pytest.raises(MobilityError, match="'hex' is not an encoding"):
+        load(trace, encoding="hex")
+
+
+def test_bytes_that_are_no_text_are_refused(load, write):
+    with pytest.raises(MobilityError, match="is not text"):
+        load(write(bytes(range(256))))

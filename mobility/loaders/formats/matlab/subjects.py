@@ -17,7 +17,9 @@ _DATES = ("my_startdate", "my_enddate")
 FIELDS = (*_TEXTS, *_DATES, "mac", "imei", "my_imei", "cellnames", "home_ids", "data_mat", "places")
 
 # Phones put the network's name, cut to ten letters, in front of what the subject typed.
-_CARRIER = re.compile(r"(?i)^(T ?- ?Mobile|AT&T Wirel(?-i:ess)?|AT&T|Cingular|VoiceStrea(?-i:m)?)\s*")
+_CARRIER = re.compile(
+    r"(?i)^(T ?- ?Mobile|(?-i:TMO)|AT&T Wirel(?-i:ess)?|AT&T|Cingular|VoiceStrea(?-i:m)?)\s*"
+)
 _COLUMNS = {
     "tower_names": ["user_id", "location_id", "name"],
     "study_homes": ["user_id", "location_id"],

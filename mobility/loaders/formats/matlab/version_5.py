@@ -73,11 +73,9 @@ class _Stream:
             pass
 
     def finish(self) -> None:
-        """Reach the checksum, which is all that reveals damage to the numbers."""
+        """Reach the checksum, which is all that reveals damage to the numbers. MATLAB may write none."""
         if self.inflater and not self.inflater.eof:
             self._next_block()
-            if not self.inflater.eof:
-                raise ValueError("a variable does not end where it should")
 
 
 class MatFile:

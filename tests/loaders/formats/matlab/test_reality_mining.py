@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import h5py
 import numpy as np
 import pandas as pd
@@ -198,3 +201,22 @@ def test_the_real_extract(load, shared_data):
     assert loaded.side("attributes")["user_id"].tolist() == ["2", "6", "8", "26", "40", "53", "70"]
     assert (len(loaded.table), loaded.table["location_id"].null_count) == (39_849, 2486)
     assert 0.05 < 1 - loaded.table["lat"].null_count / 39_849 < 0.5
+
+
+def test_a_stream_without_its_end_marker_is_read_as_scipy_reads_it(load, tmp_path):
+    plain = save_study(tmp_path / "plain.mat")
+    content = plain.read_bytes()
+    study = content[136 + struct.unpack("<I", content[132:136])[0] :]
+    packer = zlib.compressobj()
+    packed = packer.compress(study) + packer.flush(zlib.Z_SYNC_FLUSH)
+    (path := tmp_path / "open.mat").write_bytes(content[:128] + struct.pack("<II", 15, len(packed)) + packed)
+    assert "s" in scipy.io.loadmat(path)
+    assert load(path).rows == load(plain).rows
+
+
+def test_the_short_carrier_prefix_is_taken_off_names(load, tmp_path):
+    subject = SUBJECT | {"cellnames": cells([5188.4801, "TMOHome"], [24127.00111, "Tmom"])}
+    assert load(save_study(tmp_path / "s.mat", [subject])).side("tower_names")["name"].tolist() == [
+        "Home",
+        "Tmom",
+    ]

@@ -1,0 +1,77 @@
+"""The order of day, month and year in dates such as 04/08/24, which only many of them together can tell."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mobility.common.errors import MobilityError
+from mobility.loaders.table import Table, scan
+from mobility.loaders.values.scalars import to_text
+from mobility.loaders.values.times import DAY_FIRST, MONTH_FIRST, SHORT_DATE, YEAR_FIRST, midnight
+
+TIGHTER = 3  # a wrong order turns days into months or years, and so spreads the dates many times as far
+
+
+def settle_orders(
+    tables: Sequence[Table], names: list[str], stated: str | None
+) -> list[tuple[str | None, ...]]:
+    """For each table, the order of its dates with slashes or dashes, and of those with dots."""
+    dates = [_dates(table, names) for table in tables]
+    dotted = {date for found in dates for date in found if "." in date}
+    slashed = [found - dotted for found in dates]
+    orders = [_proven(found, table, names[0]) for found, table in zip(slashed, tables, strict=True)]
+    if stated in (DAY_FIRST, MONTH_FIRST) and (wrong := set(orders) - {None, stated}):
+        raise MobilityError(f"{tables[orders.index(wrong.pop())].name} has dates that cannot be {stated}.")
+    # One day's file cannot tell, but its neighbours can.
+    if common := stated or _year_first(set().union(*slashed)):
+        orders = [common] * len(tables)
+    elif len(proven := set(orders) - {None}) == 1:
+        orders = [*proven] * len(tables)
+    with_dots = (None if any(slashed) else stated) or _year_first(dotted) or _usual_with_dots(dotted)
+    return [(order, with_dots) for order in orders]
+
+
+def _dates(table: Table, names: list[str]) -> set[str]:
+    dates: set[str] = set()
+    for values in scan(table, names):
+        for column in values.columns:
+            found = pc.extract_regex(to_text(column.combine_chunks()), rf"^(?P<date>{SHORT_DATE})(?:\D|$)")
+            dates.update(pc.struct_field(found, "date").unique().drop_null().to_pylist())
+    return {date for date in dates if "1899" not in date}  # a spreadsheet's day zero
+
+
+def _proven(dates: set[str], table: Table, name: str) -> str | None:
+    examples = {}
+    for date in sorted(dates):
+        first, second = map(int, re.findall(r"\d+", date)[:2])
+        if min(first, second) <= 12 < max(first, second) <= 31:
+            examples[DAY_FIRST if first > 12 else MONTH_FIRST] = date
+    if len(examples) > 1 and not _year_first(dates):
+        raise MobilityError(
+            f"In {table.name}, the column {name!r} has dates with the day first ({examples[DAY_FIRST]}) and "
+            f"with the month first ({examples[MONTH_FIRST]}). Write the dates as 2024-01-31."
+        )
+    return next(iter(examples), None)
+
+
+def _year_first(dates: set[str]) -> str | None:
+    return YEAR_FIRST if all(_beats(dates, YEAR_FIRST, other) for other in (DAY_FIRST, MONTH_FIRST)) else None
+
+
+def _usual_with_dots(dates: set[str]) -> str | None:
+    """Nearly everyone who writes dots puts the day first. If the dates say otherwise, the user is asked."""
+    return None if _beats(dates, MONTH_FIRST, DAY_FIRST) else DAY_FIRST
+
+
+def _beats(dates: Iterable[str], order: str, other: str) -> bool:
+    """Whether `order` reads all the dates that `other` does, and puts them far closer together."""
+    ours, theirs = (np.array([midnight(date, each, each) for date in dates]) for each in (order, other))
+    if np.isfinite(ours).sum() < max(3, np.isfinite(theirs).sum()):
+        return False
+    return np.isnan(theirs).all() or TIGHTER * _span(ours) < _span(theirs)
+
+
+def _span(days: np.ndarray) -> float:
+    return float(np.subtract(*np.nanquantile(days, [0.9, 0.1])))  # without the days of a reset clock
