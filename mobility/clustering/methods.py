@@ -88,7 +88,9 @@ def _fuzzy(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.
     tolerance = TOLERANCE**2 * points.rows.var(axis=0).sum()
     for _ in range(MAX_ROUNDS):
         weights = memberships(points, centres).T ** 2 * points.weights
-        previous, centres = centres, weights @ points.rows / weights.sum(axis=1, keepdims=True)
+        # Not a matrix product, whose threads wait long for each other on a busy machine.
+        sums = np.einsum("ki,ji->kj", weights, points.columns)
+        previous, centres = centres, sums / weights.sum(axis=1, keepdims=True)
         if ((centres - previous) ** 2).sum(axis=1).max() <= tolerance:
             break
     return centres
