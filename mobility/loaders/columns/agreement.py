@@ -40,7 +40,7 @@ def best_of_agreeing(meaning: str, sample: pa.Table) -> str:
         with_offset = 0 if times.offset is None else np.isfinite(times.offset).sum()
         return times.valid.sum(), with_offset, np.isfinite(times.own_offset()).sum()
 
-    return max(sample.column_names, key=merit)
+    return max(sorted(sample.column_names, key=str.lower), key=merit)  # whatever the order of the columns
 
 
 def count_distinct(table: pa.Table, *names: str) -> int:
@@ -54,6 +54,8 @@ def _pairings(rows: pa.Table) -> pa.Table:
 
 
 def _match_one_to_one(pairings: list[pa.Table]) -> bool:
+    if not any(map(len, pairings)):
+        return True
     both = pa.concat_tables(pairings).drop_null()
     count = len(both.group_by(both.column_names).aggregate([]))
     return count > 0 and all(len(column.unique()) == count for column in both.columns)

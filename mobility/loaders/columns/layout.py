@@ -80,7 +80,8 @@ class Layout:
         values = columns[meaning] if dates is None else join_date_and_clock(dates, columns[meaning])
         times = to_times(values, self.style)
         if halves is not None:
-            times = replace(times, seconds=on_24_hours(times.seconds, halves))
+            seconds, known = on_24_hours(times.seconds, halves)
+            times = replace(times, seconds=seconds, valid=times.valid & known)
         if self.utc or self.says(meaning, "utc", "gmt") or self.says("date", "utc", "gmt"):
             times = times.zoneless_as_utc()
         if offsets is None:

@@ -353,7 +353,7 @@ def is_clock_in_digits(values: pa.Array) -> bool:
     values = decoded(values)
     if not (is_text(values) or pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
         return False
-    digits = to_ids(values.filter(~is_missing(values)))
+    digits = to_ids(pa.array(to_numbers(values.filter(~is_missing(values)))))
     return bool((to_numbers(digits) >= 100).any() and matches(digits, _CLOCK_IN_DIGITS).mean() > 0.99)
 
 

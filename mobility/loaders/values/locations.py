@@ -160,7 +160,7 @@ def to_positions(columns: Columns) -> tuple[np.ndarray, np.ndarray, dict[str, np
     """Latitudes and longitudes, NaN where missing or faulty, and the rows with each kind of fault."""
     if "lat" in columns:
         given = [columns["lat"], columns["lon"]]
-        lat, lon = (_to_degrees(columns[each], columns.get(f"{each}_hemisphere")) for each in POSITION)
+        lat, lon = (_to_degrees(columns, axis) for axis in POSITION)
     elif "point" in columns:
         given = [columns["point"]]
         lat, lon = _from_points(decoded(given[0]))
@@ -183,12 +183,13 @@ def to_positions(columns: Columns) -> tuple[np.ndarray, np.ndarray, dict[str, np
     return np.where(faulty, np.nan, lat), np.where(faulty, np.nan, lon), faults
 
 
-def _to_degrees(values: pa.Array, hemispheres: pa.Array | None) -> np.ndarray:
+def _to_degrees(columns: Columns, axis: str) -> np.ndarray:
+    values, hemispheres = columns[axis], columns.get(f"{axis}_hemisphere")
     degrees = to_numbers(values)
     if pa.types.is_string(values.type) and (unread := np.isnan(degrees)).any():
         degrees = degrees.copy()
         degrees[unread] = _from_compass(values.filter(unread))
-    return degrees if hemispheres is None else signed(degrees, hemispheres)
+    return degrees if hemispheres is None else signed(degrees, hemispheres, axis)
 
 
 def _from_compass(text: pa.Array) -> np.ndarray:

@@ -19,7 +19,6 @@ from mobility.loaders.values.scalars import (
     decoded,
     encode,
     flags,
-    is_missing,
     is_text,
     matches,
     to_ids,
@@ -116,8 +115,8 @@ def join_date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
 
 def clock_from_digits(values: pa.Array, digits: int) -> pa.Array:
     """08:30:00 from 830, with four digits, or from 83000, with six."""
-    text = pc.utf8_rpad(pc.utf8_lpad(to_ids(values), digits, "0"), 6, "0")
-    return pc.replace_substring_regex(blank(text, is_missing(values)), r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")
+    text = pc.utf8_rpad(pc.utf8_lpad(to_ids(pa.array(to_numbers(values))), digits, "0"), 6, "0")
+    return pc.replace_substring_regex(text, r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")
 
 
 def to_offsets(values: pa.Array, times: Times) -> np.ndarray:

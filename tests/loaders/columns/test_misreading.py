@@ -39,6 +39,11 @@ def test_hemispheres_in_their_own_columns(load, names):
     assert (rows["lat"], rows["lon"]) == ([-33.4], [-70.6])
 
 
+def test_a_row_without_its_am_or_its_hemisphere_is_counted_and_not_guessed(load):
+    trace = in_lyon(time=WRITTEN[3:33], x=["?", *["AM"] * 29], lon_dir=["W", "", *["W"] * 28])
+    assert load(trace).rejected == {"time missing or unreadable": 1, "coordinates unreadable": 1}
+
+
 def test_letters_that_may_be_no_hemisphere(load):
     assert load(in_lyon(time=WRITTEN[:1]).assign(source="W")).rows["lon"] == [4.8]
     with pytest.raises(MobilityError, match="'lon_dir' seems to be a hemisphere"):
