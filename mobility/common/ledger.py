@@ -11,7 +11,7 @@ from mobility.common.files import replacing
 
 LEDGER = ".mobility-reports"
 NAMED = ""  # in place of a set of pseudonyms
-EVERYONE = ""  # in place of a choice of people
+EVERYONE, CHOSEN = "", "chosen "  # whom a report is about; a mark of the choice follows the latter
 
 
 class Entry(NamedTuple):

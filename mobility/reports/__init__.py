@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from mobility.common.errors import MobilityError
-from mobility.common.ledger import EVERYONE, NAMED
+from mobility.common.ledger import CHOSEN, EVERYONE, NAMED, read_ledger
 from mobility.corrections import Folder, corrected
 from mobility.execution.runner import Progress
 from mobility.reports import exports, pages, pseudonymising
@@ -68,15 +68,18 @@ def report(
         if progress:
             progress(doing, done, total)
 
+    earlier = set(filter(Path.exists, (Path(out, entry.name) for entry in read_ledger(Path(out)))))
     files = write_files(
         Path(out),
         FORMATS[format](shown),
         pseudonyms=shown.manifest.get("pseudonyms", NAMED),
         progress=advance,
-        people=EVERYONE if selection.people is None else _mark(shown.users["user_id"].tolist()),
+        people=EVERYONE if selection.people is None else CHOSEN + _mark(shown.users["user_id"].tolist()),
         run=_mark(source.manifest["run"]),  # the id itself is the key to the pseudonyms
     )
     notes = [f"No longer matches a place: {lost}." for lost in selection.manifest["unmatched_corrections"]]
+    if removed := sorted(path.name for path in earlier if not path.exists()):
+        notes.append(f"Removed the rest of the earlier report: {len(removed):,} files, such as {removed[0]}.")
     return Report(files, notes + exports.notes(shown, format))
 
 

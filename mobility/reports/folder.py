@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from mobility.common.errors import MobilityError
 from mobility.common.files import inherit_permissions, make_folder
-from mobility.common.ledger import EVERYONE, NAMED, Entry, digest, read_ledger, write_ledger
+from mobility.common.ledger import CHOSEN, EVERYONE, NAMED, Entry, digest, read_ledger, write_ledger
 from mobility.common.own_files import PRIVATE, is_result_file
 from mobility.execution.runner import Progress
 
@@ -96,11 +96,11 @@ def _drafting(out: Path) -> Iterator[Path]:
 
 def _is_outdated(out: Path, entry: Entry, people: str, run: str | None) -> bool:
     """Whether an earlier file must go. Raises if it can neither go without loss nor stay without a leak."""
-    takes_over = people == EVERYONE and run is not None
+    takes_over = people == EVERYONE and run is not None and str(entry.people).startswith(CHOSEN)
     if entry.people not in (None, people) and not takes_over:
         raise MobilityError(
-            f"{out} holds a report on other people, such as {entry.name}, and a folder holds one report. "
-            "Choose another --out, or remove that report."
+            f"{out} holds a report on other people or of another kind ({entry.name}), and a folder holds one "
+            "report. Choose another --out, or remove that report."
         )
     return None not in (run, entry.run) and (entry.run, entry.people) != (run, people)
 

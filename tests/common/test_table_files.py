@@ -30,3 +30,9 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         draft.write_text("half")
         raise OSError("full")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("t.csv", "old")]
+
+
+@pytest.mark.parametrize(("name", "marked"), [("Zoë", True), ("Zoe", False)])
+def test_a_csv_file_has_a_byte_order_mark_where_excel_needs_one(tmp_path, name, marked):
+    write_table(pd.DataFrame({"name": [name]}), tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text("utf-8").startswith("\ufeff") == marked

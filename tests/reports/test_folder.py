@@ -2,6 +2,7 @@ import hashlib
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ import mobility
 from mobility import MobilityError
 from mobility.common.ledger import LEDGER
 from mobility.reports import FORMATS
-from mobility.reports.folder import page_name
+from mobility.reports.folder import page_name, write_files
 
 
 def contents(folder):
@@ -147,9 +148,17 @@ def test_formats_of_one_report_lie_together_and_a_new_run_replaces_them_all(gps,
     mobility.report(gps, out, format="json")
     assert {"person-zebedee.html", "report.json"} <= {path.name for path in out.iterdir()}
     (out / "mine.txt").write_text("mine")
-    files = mobility.report(mobility.analyse(gps.table("records", "ottoline")), out).files
-    assert set(contents(out)) == {*files, out / "mine.txt", out / LEDGER}
+    written = mobility.report(mobility.analyse(gps.table("records", "ottoline")), out)
+    assert written.notes == ["Removed the rest of the earlier report: 3 files, such as person-perpetua.html."]
+    assert set(contents(out)) == {*written.files, out / "mine.txt", out / LEDGER}
     assert not [path for path, content in contents(out).items() if b"zebedee" in content]
+
+
+def test_a_report_does_not_remove_output_of_another_kind(gps, out):
+    write_files(out, {"daily.csv": Path.touch}, pseudonyms="", progress=print, people="measures", run="1")
+    with pytest.raises(MobilityError, match="another kind"):
+        mobility.report(gps, out, format="csv")
+    assert (out / "daily.csv").exists()
 
 
 def test_an_edited_file_of_an_outdated_report_is_not_deleted(gps, out):
