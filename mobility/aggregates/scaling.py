@@ -22,13 +22,20 @@ def read_population(source: Input, zone_name: str | None) -> pd.Series:
     candidates = list(filter(None, named))[:1] or [
         name for name in table.select_dtypes("number") if name != key
     ]
-    if len(candidates) != 1:
+    if len(candidates) != 1 or candidates == [key]:
         raise MobilityError(f"{file} needs the columns zone and population. It has: {', '.join(table)}.")
     names, people = as_names(text[key]), pd.to_numeric(table[candidates[0]], errors="coerce").astype(float)
     if (bad := table[candidates[0]].notna() & ~people.between(0, 1e11)).any():
         raise MobilityError(
             f"{file} gives {names[bad].iloc[0]!r} a population of {text[candidates[0]][bad].iloc[0]!r}, "
             "which is no number of people."
+        )
+    pointed = (
+        text[candidates[0]].astype("str").str.strip().loc[lambda each: each.str.contains(".", regex=False)]
+    )
+    if text is not table and len(pointed) and pointed.str.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+").all():
+        raise MobilityError(
+            f"{file}: the point in {pointed.iloc[0]} could mark decimals or thousands. Write plain whole numbers."
         )
     population = people.set_axis(names)[names.notna().to_numpy()].dropna()
     if population.index.has_duplicates:

@@ -17,7 +17,11 @@ MODES = {"walk": 7, "cycle": 20, "motor": 350, "air": np.inf}  # each up to this
 
 
 def find_trips(
-    people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, track: Track | None
+    people: pd.DataFrame,
+    places: pd.DataFrame,
+    stays: pd.DataFrame,
+    track: Track | None,
+    max_gap_hours: float | None,
 ) -> pd.DataFrame:
     """A row per trip, from the stay in row `stay` to the next one. `track` holds GPS fixes and tower logs."""
     person, place, instant, seconds = (
@@ -44,6 +48,7 @@ def find_trips(
         gaps = Gaps(person[rows], since[rows], until[rows], *ends)
         paths, is_gps = follow_paths(track, gaps, len(people)), kind[rows] == Kind.GPS
         allowed = np.clip(SILENT_STEPS * usual_steps(track, len(people)), *SILENCE_LIMITS)[gaps.person]
+        allowed = np.minimum(allowed, (max_gap_hours or np.inf) * HOUR)
         reach_m = distance_m(gaps.from_lat, gaps.from_lon, paths.turn_lat, paths.turn_lon)
         went_out = (paths.records >= ROUND_TRIP_RECORDS) & (~is_gps | (reach_m >= ROUND_TRIP_M))
         observed[rows] = (paths.longest_silence <= allowed) & (moved[rows] | went_out)

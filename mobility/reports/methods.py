@@ -75,7 +75,7 @@ def roughly(people: int, step: int) -> str:
 
 def _analysis(batches: Batches, step: int) -> list[str]:
     """Numbers of people are rounded to `step`."""
-    users = batches.users("kind", "space", "records", "first_seen", "last_seen")
+    users = batches.users("kind", "space", "records", "first_seen", "last_seen", "home_place", "work_place")
     users = users[users["records"] > 0]
     manifest = batches.manifest
     nouns = " and ".join(RECORD_NOUNS[kind][1] for kind in users["kind"].value_counts().index)
@@ -88,7 +88,7 @@ def _analysis(batches: Batches, step: int) -> list[str]:
     ]
     if manifest:  # tables in memory do not say how they were made
         sentences += [*_cleaning(manifest), *_places(manifest["settings"], users)]
-    found = batches.whole.table("users", columns=["home_place", "work_place"]).count()
+    found = users[["home_place", "work_place"]].count()
     sentences.append(
         "Each place was classed as home, work or other by a model of its daily and weekly rhythm. "
         f"Of the people, {roughly(found['home_place'], step)} had a home and "
@@ -129,5 +129,5 @@ def _places(settings: dict[str, Any], users: pd.DataFrame) -> list[str]:
             f"{settings['same_place_affinity']:g}."
         ]
     chosen = [text.format(settings[name]) for name, text in THRESHOLDS.items() if settings[name] is not None]
-    thresholds = "; ".join(chosen) if chosen else "the default thresholds applied"
-    return [*sentences, f"In finding stays, {thresholds}."]
+    rest = "Mobility's default thresholds applied" if not chosen else "other thresholds were the defaults"
+    return [*sentences, f"In finding stays, {'; '.join(chosen + [rest] * (len(chosen) < len(THRESHOLDS)))}."]

@@ -16,7 +16,7 @@ from mobility.stages import Found
 from mobility.tables.attributes import Attributes, check_distinct, own_attributes, read_attributes
 from mobility.tables.batch import ABOUT_A_PERSON, Batch
 from mobility.tables.batches import Batches, Outcome, Tables
-from mobility.tables.groups import compare_groups
+from mobility.tables.groups import check_groups, compare_groups
 from mobility.tables.window import Date, Window
 
 TABLES = ("daily", "hourly", "trips", "people")
@@ -59,11 +59,15 @@ class Measures:
         return compare_groups(measured, people[f"{by}_attribute" if f"{by}_attribute" in people else by])
 
     def check_groups(self, by: str) -> None:
+        """Refuse, before any long work, a column that makes no groups."""
         if by not in (choices := ["kind", *self.attribute_names]):
             hint = "" if self.given_attributes else " Add your own with --attributes FILE."
             raise MobilityError(
                 f"There is no column {by!r} to compare by. There is: {', '.join(choices)}.{hint}"
             )
+        for attributes in self._attributes["people"][-1:]:
+            if by in attributes.table:
+                check_groups(attributes.table[by])
 
     @property
     def attribute_names(self) -> list[str]:
@@ -86,8 +90,7 @@ class Measures:
 
     def _batch(self, part: Tables) -> Batch:
         manifest = self.batches.manifest
-        zone = check_zone(manifest["settings"]["tz"]) if manifest else None
-        return Batch(part, self.user, self.window, zone, self.k)
+        return Batch(part, self.user, self.window, manifest["settings"] if manifest else {}, self.k)
 
     def table_of(self, batch: Batch, name: str) -> pd.DataFrame:
         table = getattr(batch, name)()

@@ -49,15 +49,17 @@ def read_attributes(source: Input, people: pd.Series) -> Attributes:
     ids = _match(written, people)
     if ids.isna().all():
         raise MobilityError(
-            f"{name} matches nobody. Its column {column!r} has {_examples(written.dropna())}, and the people "
-            f"are {_examples(people)}. Call the column that has their ids user_id."
+            f"{name} matches nobody. Its column {column!r} has ids such as {_examples(written.dropna())}, "
+            f"and the people have {_examples(people)}. Call the column that has their ids user_id."
         )
     notes = []
     if len(strangers := written[ids.isna()].dropna().unique()):
-        notes.append(f"{name} has {len(strangers):,} ids that match nobody: {_examples(strangers)}.")
+        notes.append(
+            f"{name} has ids that match nobody, such as {_examples(strangers)} ({len(strangers):,} in all)."
+        )
     if len(missing := people[~people.isin(ids)]):
         notes.append(
-            f"{name} has no row for {len(missing):,} of {len(people):,} people: {_examples(missing)}."
+            f"{name} has no row for {len(missing):,} of {len(people):,} people, such as {_examples(missing)}."
         )
 
     table = table.drop(columns=column).assign(user_id=ids).dropna(subset="user_id").drop_duplicates()
@@ -124,5 +126,4 @@ def _dates(values: pd.Series, where: str) -> pd.Series:
 
 
 def _examples(ids: Iterable[object]) -> str:
-    distinct = list(dict.fromkeys(ids))
-    return ", ".join(map(repr, distinct[:3])) + ", ..." * (len(distinct) > 3) or "no ids"
+    return ", ".join(map(repr, list(dict.fromkeys(ids))[:3])) or "none"

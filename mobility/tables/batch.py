@@ -1,8 +1,9 @@
 """One batch's tables of days, hours, trips and people. docs/measures.md describes every column."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import tzinfo
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from mobility.analysis.from_tables import to_diaries
 from mobility.common.arrays import DAY, HOUR, MINUTE
 from mobility.common.clock import Hours, place_by_hour
 from mobility.common.kinds import ROLES, Kind
+from mobility.common.time_zones import check_zone
 from mobility.measures.days import Calendar, measure_days
 from mobility.measures.paths import Track
 from mobility.measures.people import measure
@@ -27,7 +29,6 @@ from mobility.tables.window import ALWAYS, Window
 
 PURPOSES = pd.Index([f"{origin} to {destination}" for origin in ROLES for destination in ROLES])
 ABOUT_A_PERSON = ["user_id", "kind", "home_place", "work_place", "home_confidence", "work_confidence"]
-_NOT_MEASURES = [*ABOUT_A_PERSON, "note", "space", "records", "first_seen", "last_seen"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Batch:
     source: Tables
     user: str | None
     window: Window
-    zone: tzinfo | None
+    settings: Mapping[str, Any]  # of the run, as far as they are known
     k: int
 
     def daily(self) -> pd.DataFrame:
@@ -102,8 +103,9 @@ class Batch:
 
     def _routine(self) -> pd.DataFrame:
         """The measures in `users`, which are taken again only for a window."""
+        stored = self.users.drop(columns=ABOUT_A_PERSON).select_dtypes("float")
         if self.window == ALWAYS:
-            return self.users.drop(columns=_NOT_MEASURES).select_dtypes("float")
+            return stored
         people, places = self._diaries.people.copy(), self._stored("places")
         for name in ("first_seen", "last_seen"):
             people[name] = people[name].clip(self.window.first * DAY, (self.window.last + 1) * DAY)
@@ -117,7 +119,7 @@ class Batch:
         roles = Roles(
             places.assign(role=pd.Categorical(places["role"], ROLES)), pd.DataFrame(main), pd.DataFrame()
         )
-        return measure(people, self._diaries.places, self._stays_in_window, roles)
+        return measure(people, self._diaries.places, self._stays_in_window, roles).filter(list(stored))
 
     def _stored(self, name: str, *columns: str) -> pd.DataFrame:
         return self.source.table(name, self.user, columns or None)
@@ -154,7 +156,7 @@ class Batch:
 
     @cached_property
     def _trips(self) -> pd.DataFrame:
-        return find_trips(*self._diaries, self._track())
+        return find_trips(*self._diaries, self._track(), self.settings.get("max_gap_hours"))
 
     @cached_property
     def _trips_in_window(self) -> pd.DataFrame:
@@ -179,7 +181,7 @@ class Batch:
 
     @cached_property
     def _on_the_clock(self) -> tuple[Spans, ClockChanges]:
-        return lay_out(self._diaries.stays, self._trips, self.zone)
+        return lay_out(self._diaries.stays, self._trips, check_zone(self.settings.get("tz")))
 
     @cached_property
     def _hours(self) -> Hours:

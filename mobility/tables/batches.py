@@ -1,6 +1,6 @@
 """Going through a corrected result a batch of whole people at a time."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from uuid import uuid4
 import pandas as pd
 
 from mobility.common.errors import MobilityError
-from mobility.corrections import CorrectedResult, Folder, corrected
+from mobility.corrections import CorrectedResult, Correction, Folder, corrected
 from mobility.execution.runner import MOST_THREADS, Progress, start_runner
 from mobility.stages import Found
 
@@ -59,9 +59,14 @@ class Batches:
         if records is not None:
             raise MobilityError("A result has its own records. Leave out `records`.")
         view = corrected(source)
-        parts = [CorrectedResult(view.folder, view.manifest, part, {}) for part in view.source.parts]
+        by_part: dict[int, dict[str, list[Correction]]] = defaultdict(dict)
         for user, corrections in view.corrections.items():
-            parts[view.part_of(user)].corrections[user] = corrections
+            by_part[view.part_of(user)][user] = corrections
+        # Laying corrections over a table reads all of its columns, so only the parts that have any do it.
+        parts = [
+            CorrectedResult(view.folder, view.manifest, part, by_part[number]) if number in by_part else part
+            for number, part in enumerate(view.source.parts)
+        ]
         return cls(view, parts, view.manifest)
 
     @property
@@ -74,8 +79,9 @@ class Batches:
         )
 
     def users(self, *columns: str, user: str | None = None) -> pd.DataFrame:
-        """Columns of `users` that no correction changes, for everyone at once."""
-        stored = self.whole.source if isinstance(self.whole, CorrectedResult) else self.whole
+        """Some columns of `users`, for everyone at once."""
+        whole = self.whole
+        stored = whole.source if isinstance(whole, CorrectedResult) and not whole.corrections else whole
         return stored.table("users", user, columns)
 
     def map(

@@ -9,22 +9,29 @@ LEVEL = 0.95
 MOST_GROUPS = 50
 
 
+def check_groups(group: pd.Series) -> None:
+    if not group.count():
+        raise MobilityError(f"Nobody has a value in the column {group.name!r}, so there are no groups.")
+    if group.nunique() > MOST_GROUPS:
+        raise MobilityError(
+            f"The column {group.name!r} has {group.nunique():,} different values, and --by compares up to "
+            f"{MOST_GROUPS} groups."
+        )
+
+
 def compare_groups(measures: pd.DataFrame, group: pd.Series) -> pd.DataFrame:
     """A row per measure and group: the `people` who have a value, their `mean`, and Student's interval for it
     from `low` to `high`. People without a group are left out."""
     from scipy.special import stdtrit
 
-    if not 0 < group.nunique() <= MOST_GROUPS:
-        raise MobilityError(
-            f"The column {group.name!r} has {group.nunique():,} different values, "
-            f"and --by compares from 1 to {MOST_GROUPS} groups."
-        )
+    check_groups(group)
     values = measures.loc[group.notna()].dropna(axis=1, how="all").astype(float)
     clock = [name for name in values if str(name).endswith("_hour")]
     values[clock] = _around_their_mean(values[clock], group)
     groups = values.groupby(group, observed=True)
     count, mean = groups.count(), groups.mean()
     margin = stdtrit(count - 1, (1 + LEVEL) / 2) * groups.sem()
+    margin[clock] = margin[clock].clip(upper=12)  # which is the whole clock
     columns = {"people": count, "mean": mean, "low": mean - margin, "high": mean + margin}
     table = pd.DataFrame({name: each.T.stack() for name, each in columns.items()})
     return table.rename_axis(["measure", "group"]).reset_index().astype({"group": "str"})

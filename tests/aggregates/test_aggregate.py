@@ -163,6 +163,12 @@ def test_a_population_scales_by_home_zone_and_gives_no_hidden_count_back(town, t
     assert safe.commuting["scaled_people"][safe.commuting["people"].isna()].isna().all()
 
 
+def test_points_that_may_group_thousands_are_not_read_as_decimals(town, tmp_path):
+    (tmp_path / "census.csv").write_text("zone;population\nWest;4.000\nEast;500\n")
+    with pytest.raises(mobility.MobilityError, match="decimals or thousands"):
+        exact(town, population=tmp_path / "census.csv")
+
+
 def test_zones_may_go_by_another_column_and_layer(town, tmp_path):
     districts(["A", "A", "B"]).to_file(tmp_path / "z.gpkg", layer="wards")
     districts().to_file(tmp_path / "z.gpkg", layer="boroughs")

@@ -116,6 +116,16 @@ def test_a_gps_trip_follows_its_path_and_gets_a_mode():
     assert trips["jump_km"].tolist() == pytest.approx([4, 4, 0], abs=0.02)
     assert measures.daily["distance_km"][1] == pytest.approx(14, rel=0.03)
 
+    for silent_minutes, options, observed in (
+        (20, {}, True),
+        (35, {}, False),
+        (20, {"max_gap_hours": 0.25}, False),
+    ):
+        with_hole = trace.drop(range(1440 + 1030, 1440 + 1030 + silent_minutes))
+        trips = mobility.measure(mobility.analyse(with_hole, **options), start=at(24), end=at(24)).trips
+        assert trips["observed"].tolist() == [True, observed, True]
+        assert trips["mode"].notna().tolist() == [True, observed, True]
+
 
 @pytest.mark.parametrize("kind", ["towers", "calls", "gps", "stops"])
 def test_the_tables_agree_with_each_other(kind):
