@@ -35,7 +35,7 @@ def read_population(source: Input, zone_name: str | None) -> pd.Series:
     )
     if text is not table and len(pointed) and pointed.str.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+").all():
         raise MobilityError(
-            f"{file}: the point in {pointed.iloc[0]} could mark decimals or thousands. Write plain whole numbers."
+            f"{file}: the point in {pointed.iloc[0]} could mark decimals or thousands. Write whole numbers."
         )
     population = people.set_axis(names)[names.notna().to_numpy()].dropna()
     if population.index.has_duplicates:

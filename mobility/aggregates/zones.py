@@ -11,6 +11,7 @@ import pandas as pd
 
 from mobility.common.errors import MobilityError
 from mobility.loaders.columns.matching import same_name
+from mobility.loaders.files import reading
 
 if TYPE_CHECKING:
     from geopandas import GeoSeries
@@ -51,6 +52,10 @@ def open_zones(zones: Any, *, name: str | None, layer: str | None, crs: str | No
             )
         if zones.suffix.lower() in POLYGON_FILES:
             return Polygons.from_frame(_read_layer(zones, layer), zones.name, name, crs)
+        if zones.suffix.lower() == ".parquet" and b"geo" in _parquet_metadata(zones):
+            from geopandas import read_parquet
+
+            return Polygons.from_frame(read_parquet(zones), zones.name, name, crs)
     from mobility.aggregates.location_zones import LocationZones
 
     return LocationZones.read(zones, name)
@@ -116,7 +121,12 @@ class Polygons:
                 f"The coordinates in {file} are not degrees, and it does not say what they are. "
                 "Give its system with --crs, as in --crs EPSG:27700."
             )
-        return cls(shapes.force_2d().make_valid(method="structure", keep_collapsed=False), notes)
+        shapes = shapes.force_2d()
+        if (crossed := ~shapes.is_valid).any():
+            shapes[crossed] = (
+                shapes[crossed].make_valid().buffer(0)
+            )  # which drops the lines that are left over
+        return cls(shapes, notes)
 
     def __str__(self) -> str:
         return f"{len(self.shapes):,} zones given as polygons"
@@ -145,10 +155,18 @@ class Polygons:
         return self.shapes.to_crs(DEGREES)
 
 
+def _parquet_metadata(path: Path) -> dict[bytes, bytes]:
+    from pyarrow import parquet
+
+    with reading(path.name):
+        return parquet.read_schema(path).metadata or {}
+
+
 def _read_layer(path: Path, layer: str | None) -> Any:
     import pyogrio
     from geopandas import GeoDataFrame
     from pyogrio.errors import DataLayerError, DataSourceError
+    from shapely.errors import ShapelyError
 
     try:
         layers = dict(pyogrio.list_layers(path.resolve()).tolist())
@@ -156,8 +174,11 @@ def _read_layer(path: Path, layer: str | None) -> Any:
         if (layer is None and len(areas) > 1) or (layer is not None and layer not in layers):
             raise MobilityError(f"Choose a layer of {path.name} with --layer: {', '.join(layers)}.")
         frame = pyogrio.read_dataframe(path.resolve(), layer=layer or (areas or [0])[0])
-    except (DataSourceError, DataLayerError) as error:
-        cause = "Keep its .shx and .dbf files beside it" if path.suffix.lower() == ".shp" else str(error)
+    except UnicodeDecodeError:
+        raise MobilityError(f"The names in {path.name} are not in UTF-8. Save it in that encoding.") from None
+    except (DataSourceError, DataLayerError, ShapelyError) as error:
+        cause = str(error).partition(";")[0]  # the rest is advice for programmers
+        cause = "Keep its .shx and .dbf files beside it" if path.suffix.lower() == ".shp" else cause
         raise MobilityError(
             f"{path.name} cannot be read as GeoJSON, a GeoPackage or a shapefile. {cause.rstrip('.')}."
         ) from None

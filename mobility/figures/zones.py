@@ -91,7 +91,7 @@ def choropleth(counts: "Counts", column: str = "residents") -> Figure:
     )
     # Classes of equal width on a square-root scale tell small zones apart, and still set off the largest.
     root = np.sqrt(people)
-    shade = np.ceil(CLASSES * (root - root.min()) / ((root.max() - root.min()) or 1)).clip(lower=1)
+    shade = np.ceil(CLASSES * (root - root.min()) / ((root.max() - root.min()) or 1)).clip(1, CLASSES)
     for level, values in people.groupby(shade):
         colour = _tint(SHADE[column], level / CLASSES)
         traces += [drawn.filled(people.index.isin(values.index), colour), _key(_extent(values), colour)]

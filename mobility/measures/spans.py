@@ -35,6 +35,9 @@ def lay_out(stays: pd.DataFrame, trips: pd.DataFrame, zone: tzinfo | None) -> tu
     is_last = ~np.roll(same_as_previous(person), -1)
     # A stay that the clocks set back to before its start is stored as ending when it began.
     end = np.where((end == start) & (seconds > 0), instant + seconds + following(start - instant), end)
+    if zone is not None:  # a stay that ends in a silence is stored with the offset that it began with
+        in_zone = offsets_at(instant, zone) == start - instant
+        end = np.where(in_zone, instant + seconds + offsets_at(instant + seconds, zone), end)
     after = np.full(len(person), UNOBSERVED)
     after[trips["stay"].to_numpy()[trips["observed"].to_numpy()]] = TRAVEL
 

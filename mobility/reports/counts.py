@@ -50,12 +50,12 @@ def write_counts(counts: Counts, out: str | PathLike[str]) -> list[Path]:
 
 
 def _geojson(counts: Counts) -> str:
-    from shapely import orient_polygons, to_geojson
+    from shapely import normalize, reverse, to_geojson
 
     assert counts.outlines is not None
     rows = counts.zones.set_index("zone", drop=False).loc[counts.outlines.index]
     properties = json.loads(rows.assign(name=rows["zone"]).to_json(orient="records"))
-    shapes = to_geojson(orient_polygons(counts.outlines.to_numpy()))
+    shapes = to_geojson(reverse(normalize(counts.outlines.to_numpy())))  # anticlockwise, as GeoJSON asks
     features = [
         {"type": "Feature", "properties": each, "geometry": json.loads(shape)}
         for each, shape in zip(properties, shapes, strict=True)

@@ -32,7 +32,7 @@ class CsvWriter:
         names = defuse_formulas(table[:0]).columns
         columns = pa.table([_for_csv(column) for _, column in table.items()], list(names))
         header, rows = pa.BufferOutputStream(), pa.BufferOutputStream()
-        csv.write_csv(columns[:0], header, csv.WriteOptions(quoting_header="needed"))
+        csv.write_csv(columns[:0], header)
         csv.write_csv(columns, rows, csv.WriteOptions(include_header=False, batch_size=8192))
         return header.getvalue(), rows.getvalue()
 

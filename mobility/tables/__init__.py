@@ -7,7 +7,6 @@ from functools import cached_property
 import pandas as pd
 
 from mobility.common.errors import MobilityError
-from mobility.common.time_zones import check_zone
 from mobility.corrections import Folder
 from mobility.execution.runner import Progress
 from mobility.loaders import Input, as_list

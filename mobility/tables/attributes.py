@@ -97,14 +97,14 @@ def _as_text(ids: pd.Series) -> pd.Series:
 
 
 def _match(ids: pd.Series, people: pd.Series) -> pd.Series:
-    """Each id's person, as written or else apart from case and leading zeros, which spreadsheets drop.
+    """Each id's person, as written or else apart from case and the zeros that spreadsheets drop or add.
 
     If that finds nobody, people may be named after their files, so that u01 is gps_u01. An id that could be
     two people is neither.
     """
 
     def plain(names: pd.Series) -> pd.Series:
-        return names.str.lower().str.replace(r"^0+(\d)", r"\1", regex=True)
+        return names.str.lower().str.replace(r"^0*(\d+)(\.0)?$", r"\1", regex=True)
 
     def among(names: pd.Series, taken: pd.Series) -> pd.Series:
         free = ~names.duplicated(keep=False) & ~people.isin(taken)

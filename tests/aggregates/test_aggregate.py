@@ -81,6 +81,18 @@ def test_polygons_in_any_format_and_projection_count_the_latest_homes(town, tmp_
     assert counts.outlines["West"].bounds == pytest.approx((-0.3, 51.4, -0.2, 51.6), abs=1e-4)
 
 
+def test_geoparquet_and_an_outline_that_crosses_itself_are_read(town, tmp_path):
+    zones = districts()
+    zones.loc[0, "geometry"] = shapely.Polygon(
+        [(-0.3, 51.4), (-0.3, 51.6), (0.1, 51.4), (-0.2, 51.3), (-0.2, 51.6)]
+    )
+    assert not zones.is_valid[0]
+    zones.to_parquet(tmp_path / "z.parquet")
+    counts = exact(town, tmp_path / "z.parquet")
+    assert counts.outlines.is_valid.all()
+    assert matrix(counts)["East", "Centre"] == 3
+
+
 def test_a_date_counts_the_homes_of_that_day(town):
     assert matrix(exact(town, on="2024-02-18")) == {("West", "Centre"): 7, ("(outside)", "Centre"): 1}
     assert matrix(exact(town, on=MOVE)) == LATEST
@@ -212,4 +224,10 @@ def test_bad_input_names_its_cause(town, zones, options, cause):
 def test_a_broken_or_empty_zone_file_gets_a_message(town, tmp_path, text):
     (tmp_path / "z.geojson").write_text(text)
     with pytest.raises(mobility.MobilityError, match=r"z\.geojson (cannot be read|has no polygons)"):
+        exact(town, tmp_path / "z.geojson")
+
+
+def test_a_zone_file_in_a_local_code_page_gets_a_message(town, tmp_path):
+    (tmp_path / "z.geojson").write_text(districts(["Zoë", "b", "c"]).to_json(ensure_ascii=False), "cp1252")
+    with pytest.raises(mobility.MobilityError, match="not in UTF-8"):
         exact(town, tmp_path / "z.geojson")

@@ -28,7 +28,7 @@ def random_matrix(seed):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_no_linear_reasoning_pins_down_a_hidden_count(seed):
-    """The reader also knows which counts are zero, and how many people have a home, work, and both."""
+    """Empty cells give no cover, and the reader knows how many people have a home, work, and both."""
     matrix = random_matrix(seed)
     zones, commuting = published(matrix)
     size, cells = len(matrix), np.eye(matrix.size).reshape(*matrix.shape, -1)
