@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from mobility.analysis.batch import Diaries
 from mobility.analysis.from_tables import to_diaries
@@ -25,6 +23,7 @@ from mobility.measures.spread import jump_lengths, radii
 from mobility.measures.trips import find_trips, modes
 from mobility.roles import Roles
 from mobility.tables.batches import Tables
+from mobility.tables.track import to_track
 from mobility.tables.window import ALWAYS, Window
 
 PURPOSES = pd.Index([f"{origin} to {destination}" for origin in ROLES for destination in ROLES])
@@ -196,15 +195,7 @@ class Batch:
         follows_people = self._diaries.people["kind"].isin([Kind.GPS, Kind.TOWER_LOG]).any()
         if not follows_people or "records" not in self.source.tables:
             return None
-        records = self._stored("records", "user_id", "time", "utc_offset", "location_id", "lat", "lon")
-        person = pc.index_in(pa.array(records["user_id"]), pa.array(self.users["user_id"]))
-        person = pc.fill_null(person, -1).to_numpy(zero_copy_only=False)
-        offset = records["utc_offset"].fillna(pd.Timedelta(0)).to_numpy("timedelta64[s]")
-        instant = (records["time"].to_numpy("datetime64[s]") - offset).astype(np.int64)
-        rows = np.flatnonzero((records["location_id"].notna() | records["lat"].notna()) & (person >= 0))
-        return Track(
-            person[rows], instant[rows], records["lat"].to_numpy()[rows], records["lon"].to_numpy()[rows]
-        )
+        return to_track(self._stored("records"), self.users["user_id"], self.settings.get("max_accuracy_m"))
 
 
 def _times(seconds: np.ndarray) -> np.ndarray:

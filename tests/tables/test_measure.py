@@ -127,6 +127,17 @@ def test_a_gps_trip_follows_its_path_and_gets_a_mode():
         assert trips["mode"].notna().tolist() == [True, observed, True]
 
 
+def test_a_path_passes_over_coarse_fixes_and_a_device_left_at_home(gps):
+    records = mobility.clean(gps[0].records)
+    found = mobility.assign_roles(mobility.find_places(records))
+    phone, later = records.assign(device=2, accuracy_m=10.0), records["time"] + pd.Timedelta("1s")
+    coarse = phone.assign(time=later, lat=phone["lat"] + 2 * KM, accuracy_m=2000.0)
+    tablet = phone.assign(time=later, device=1, **phone.groupby("user_id")[["lat", "lon"]].transform("first"))
+    mixed = pd.concat([phone, coarse, tablet]).sort_values(["user_id", "time"], ignore_index=True)
+    alone, together = (mobility.measure(found, records=each).trips for each in (records, mixed))
+    pd.testing.assert_frame_equal(alone[alone["observed"]], together[alone["observed"]])
+
+
 @pytest.mark.parametrize("kind", ["towers", "calls", "gps", "stops"])
 def test_the_tables_agree_with_each_other(kind):
     result = mobility.analyse(mobility.simulate(people=15, days=14, kind=kind, seed=1).records)

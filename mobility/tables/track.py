@@ -1,0 +1,40 @@
+"""The records that show a person's way from one stay to the next."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mobility.common.arrays import DAY, filled
+from mobility.common.geometry import distance_m
+from mobility.measures.paths import Track
+
+COARSEST_FIX_M = 250  # unless the run set its own limit
+MIN_MOVE_M = 200  # from one of a device's fixes to the next, to count as being carried
+
+
+def to_track(records: pd.DataFrame, people: pd.Series, max_accuracy_m: float | None) -> Track:
+    """Those with a location. Fixes that state a large error are left out, and so are devices left behind."""
+    person = filled(pc.index_in(pa.array(records["user_id"]), pa.array(people)), -1)
+    offset = records["utc_offset"].fillna(pd.Timedelta(0)).to_numpy("timedelta64[s]")
+    time = records["time"].to_numpy("datetime64[s]")
+    has_id = records["location_id"].notna()
+    usable = (has_id | records["lat"].notna()) & (person >= 0)
+    if "accuracy_m" in records:
+        usable &= has_id | ~(records["accuracy_m"] > (max_accuracy_m or COARSEST_FIX_M))
+    rows = np.flatnonzero(usable)
+    if "device" in records and records["device"].nunique() > 1:
+        rows = rows[
+            _of_the_carried_device(records.iloc[rows], person[rows], time[rows].astype(np.int64) // DAY)
+        ]
+    lat, lon = (records[name].to_numpy()[rows] for name in ("lat", "lon"))
+    return Track(person[rows], (time - offset).astype(np.int64)[rows], lat, lon)
+
+
+def _of_the_carried_device(records: pd.DataFrame, person: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """On each day, the device that moves most often. A path through two would leap back and forth."""
+    device = records["device"].to_numpy(np.int64, na_value=-1)
+    before = records[["lat", "lon"]].groupby([person, device]).shift()
+    moved = distance_m(before["lat"], before["lon"], records["lat"], records["lon"]) > MIN_MOVE_M
+    moves = pd.Series(moved).groupby([person, day, device]).transform("sum")
+    return device == device[moves.groupby([person, day]).transform("idxmax")]
