@@ -74,7 +74,9 @@ class Rows:
         return Counter(dict(zip((first + seen).tolist(), counts[seen].tolist(), strict=True)))
 
     def filter(self, kept: np.ndarray) -> "Rows":
-        return Rows(self.table.filter(kept).combine_chunks(), self.locations)
+        # Without any rows, Arrow keeps no dictionary of ids either.
+        locations = self.locations if kept.any() else self.locations.slice(0, 0)
+        return Rows(self.table.filter(kept).combine_chunks(), locations)
 
     def wide(self, names: Sequence[str] = LOCATION_SCHEMA.names) -> pa.Table:
         """The rows, with these columns of their locations repeated in each."""

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import mobility
 from mobility.common.errors import MobilityError
 
 OPENCELLID = "radio,mcc,net,area,cell,unit,lon,lat,range,samples,changeable,created,updated,averageSignal\n"
@@ -136,3 +137,9 @@ def test_a_tower_table_that_matches_nothing_is_pointed_out(load):
         "places none of the first towers in DataFrame, such as 'a'"
         in load(trace(tower=["a"]), towers=towers).remarks
     )
+
+
+def test_a_file_of_towers_whose_rows_are_all_rejected_spoils_no_other(write):
+    good = write("uid,time,lac,cid\na,2024-03-01 08:00,1,2\n", "good.csv")
+    bad = write("user,time,lac,cid\n,2024-03-01 08:00,3,4\n", "bad.csv")
+    assert mobility.load([good, bad]).location_id.tolist() == ["1.00002"]
