@@ -189,8 +189,8 @@ def test_a_window_keeps_its_days_and_measures_people_on_them(gps, office):
         pd.testing.assert_frame_equal(inside, getattr(week, name))
     everything = mobility.measure(gps[1], start="2000-01-01").people
     pd.testing.assert_frame_equal(whole.people, everything)
-    weekend = mobility.measure(office, start="2024-03-09", end="2024-03-10").people.iloc[0]
-    assert (weekend.days, weekend.places, weekend.trips, weekend.home_hours_per_day) == (2, 1, 0, 24)
+    weekend = mobility.measure(office, start="2024-03-08", end="2024-03-11").people.iloc[0]
+    assert (weekend.days, weekend.places, weekend.trips, weekend.home_hours_per_day) == (4, 2, 4, 19.5)
 
 
 def test_radii_and_jumps_by_hand():
