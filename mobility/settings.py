@@ -15,6 +15,7 @@ RANGES = {
     "min_stay_minutes": (0, 1440),
     "max_gap_hours": (0.1, 240),
     "same_place_affinity": (0.01, 0.99),
+    "max_accuracy_m": (1, 1_000_000),
 }
 
 
@@ -31,6 +32,7 @@ class Settings:
     min_stay_minutes: float | None = None  # a shorter visit is travel
     max_gap_hours: float | None = None  # a longer silence is unobserved
     same_place_affinity: float = 0.4  # two locations are better together above this, and apart below it
+    max_accuracy_m: float | None = None  # a GPS fix with a larger error is passed over
 
     def __post_init__(self) -> None:
         for name, value, choices in (("space", self.space, SPACES), ("method", self.method, ETL_METHODS)):

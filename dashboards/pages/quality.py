@@ -26,6 +26,12 @@ WHY = {
     "rows without signal": "Kept, as time that was not observed.",
     "short gaps filled": "The signal was lost so briefly that the person had not left.",
     "long silences left unobserved": "Crediting them to the last location seen would invent long stays.",
+    "stops inside another passed over": "The outer stop already says where the person was.",
+    "missing ends filled": "The stop was taken to last until the next, if that began within 18 hours.",
+    "absurd ends ignored": "An end weeks or years later is a placeholder, and no observation.",
+    "coarse fixes passed over": "With an error of hundreds of metres, they would invent places.",
+    "rows passed over for a better sensor": "Another device or kind of row covers that time.",
+    "places joined across a renumbering": "Many people's ids changed on one day, and their habits did not.",
     "overlapping stops trimmed": "Nobody is in two places at once.",
     "renumbered tower ids joined": "Left apart, old and new ids would look like a move of home.",
 }

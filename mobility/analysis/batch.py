@@ -60,7 +60,12 @@ def _people(records: Records, presence: Presence) -> pd.DataFrame:
     first_seen, last_seen = np.zeros((2, len(counts)), np.int64)
     first_seen[counts > 0] = records.time[offsets[:-1][counts > 0]]
     last_rows = offsets[1:][counts > 0] - 1
-    last_seen[counts > 0] = np.maximum(records.time[last_rows], records.end_time[last_rows])
+    last_seen[counts > 0] = records.time[last_rows]
+    # Only a believable end extends the trace.
+    timed, stated = np.diff(presence.interval_offsets) > 0, np.zeros_like(last_seen)
+    stated[counts > 0] = np.maximum.reduceat(records.end_time, offsets[:-1][counts > 0])
+    held = presence.intervals.end[presence.interval_offsets[1:][timed] - 1]
+    last_seen[timed] = np.maximum(last_seen[timed], np.minimum(stated[timed], held))
     return pd.DataFrame(
         {"kind": presence.sensors.kind, "records": counts, "first_seen": first_seen, "last_seen": last_seen}
     )

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from mobility.analysis.batch import Analysis, Diaries
 from mobility.cleaning.records import NO_END, NO_OFFSET, OBSERVATION, SWITCHED_ON, Records
-from mobility.common.arrays import HOUR, number_within
+from mobility.common.arrays import HOUR, is_constant, number_within
 from mobility.common.kinds import KIND_NAMES
 from mobility.places.outliers import REASONS, Outlier
 from mobility.roles import Roles
@@ -96,6 +96,8 @@ def _records(records: Records) -> pa.Table:
             "cell": records.locations["cell"].take(code),
             "lat": _numbers(records.lat) if records.has_fixes else records.locations["lat"].take(code),
             "lon": _numbers(records.lon) if records.has_fixes else records.locations["lon"].take(code),
+            "accuracy_m": _numbers(records.accuracy_m),
+            "device": _known(records.device, -1),
             "end": _times(records.end_time, has_end),
             "end_utc_offset": _offsets(
                 records.end_time - records.end, has_end & (records.utc_offset != NO_OFFSET)
@@ -212,11 +214,15 @@ def _text(values: pd.Series) -> pa.Array:
 
 
 def _numbers(values: np.ndarray) -> pa.Array:
-    return _where(values, ~np.isnan(values))
+    return _nulls(values) if is_constant(values) else _where(values, ~np.isnan(values))
 
 
 def _known(values: np.ndarray, missing: int) -> pa.Array:
-    return _where(values, values != missing)
+    return _nulls(values) if is_constant(values) else _where(values, values != missing)
+
+
+def _nulls(absent: np.ndarray) -> pa.Array:
+    return pa.nulls(len(absent), pa.from_numpy_dtype(absent.dtype))
 
 
 def _times(seconds: np.ndarray, known: np.ndarray | None = None) -> pa.Array:

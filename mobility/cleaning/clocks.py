@@ -14,6 +14,7 @@ COHORT_SILENCE_DAYS = 30
 PERSON_SILENCE_DAYS = 60
 PLACEHOLDER_DAYS = 730
 LONGEST_UNNOTICED_DAYS = 100  # how far into the year a reset clock may run before someone sets it
+BRIEF_DAYS = 7
 LARGEST_SHARE = 0.2  # more is an earlier wave of data
 
 
@@ -44,11 +45,22 @@ def reset_clock_rows(
             np.diff(days).astype(int) >= (PERSON_SILENCE_DAYS if by_the_phone else PLACEHOLDER_DAYS)
         )
         for begin, stop in zip(np.append(0, silences + 1), silences + 1, strict=False):
-            into_year = (days[stop - 1] - days[begin].astype("datetime64[Y]")).astype(int)
-            if (
-                time[first + stop - 1] < start
-                and stop <= len(days) / 2
-                and into_year < LONGEST_UNNOTICED_DAYS
-            ):
-                reset[first + begin : first + stop] = True
+            rows = slice(first + begin, first + stop)
+            if time[rows][-1] < start and stop <= len(days) / 2:
+                reset[rows] = _looks_reset(time[rows], time[first + silences[-1] + 1 : offsets[person + 1]])
     return reset
+
+
+def _looks_reset(early: np.ndarray, later: np.ndarray) -> bool:
+    """Whether the `early` times are wrong, and no first wave of data. It takes two signs."""
+    days = np.unique(early // DAY).astype("datetime64[D]")
+    into_year = (days - days[0].astype("datetime64[Y]")).astype(int)
+    if into_year[-1] >= LONGEST_UNNOTICED_DAYS:
+        return False
+    signs = (
+        into_year[0] == 0,
+        len(days) <= BRIEF_DAYS,
+        np.diff(later).max(initial=0) >= early[-1] - early[0],  # a hole where they could really belong
+    )
+    too_little_for_a_wave = len(days) <= 2
+    return sum(signs) >= 2 or too_little_for_a_wave or later[0] - early[-1] >= PLACEHOLDER_DAYS * DAY

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,6 +16,8 @@ from mobility.common.arrays import (
     constant,
     filled,
     following,
+    is_constant,
+    number_within,
     offsets_of,
     same_as_previous,
 )
@@ -41,6 +44,8 @@ class Records(Columns):
     tower_index: np.ndarray  # or -1
     lat: np.ndarray  # NaN, taking no memory, unless the batch has fixes: see `Rows`
     lon: np.ndarray
+    accuracy_m: np.ndarray  # or NaN
+    device: np.ndarray  # from 1 for each person, or -1
     power: np.ndarray  # OBSERVATION, SWITCHED_OFF or SWITCHED_ON
 
     @property
@@ -53,7 +58,7 @@ class Records(Columns):
 
     @property
     def has_fixes(self) -> bool:
-        return self.lat.strides != (0,)
+        return len(self.lat) > 0 and not is_constant(self.lat)
 
     @property
     def fixes(self) -> Fixes:
@@ -76,7 +81,7 @@ def clean(rows: Rows, listed_users: Sequence[str], study_start: int | None) -> t
         "reset clock": lambda rows: reset_clock_rows(
             rows.offsets, rows.time, rows.end != NO_END, rows.code, study_start
         ),
-        "GPS spike": lambda rows: gps_spikes(rows.person, rows.code, rows.fixes),
+        "GPS spike": lambda rows: _spikes(rows),
     }.items():
         bad = find(records)
         dropped[reason] = int(np.count_nonzero(records.power[bad] == OBSERVATION))
@@ -117,9 +122,31 @@ def as_records(loaded: Rows, listed_users: Sequence[str] = ()) -> Records:
         tower_index=column("tower_index", np.int32, -1),
         lat=column("lat", np.float64, np.nan),
         lon=column("lon", np.float64, np.nan),
+        accuracy_m=column("accuracy_m", np.float64, np.nan),
+        device=column("device", np.int32, -1),
         power=column("power", np.int8, OBSERVATION),
     )
-    return _in_order(records)
+    records = _in_order(records)
+    return replace(records, device=_numbered_devices(records)) if "device" in rows.column_names else records
+
+
+def _numbered_devices(records: Records) -> np.ndarray:
+    """In the order in which each person first used them."""
+    known, numbers = records.device >= 0, np.full(len(records.device), -1, np.int32)
+    pair, pairs = pd.factorize((records.person[known].astype(np.int64) << 32) + records.device[known])
+    numbers[known] = (number_within(pairs >> 32) + 1)[pair]
+    return numbers
+
+
+def _spikes(records: Records) -> np.ndarray:
+    """Each device has its own track, or two far apart would be each other's spikes."""
+    if records.device.max(initial=0) < 2:
+        return gps_spikes(records.person, records.code, records.fixes)
+    order = np.lexsort((records.device, records.person))
+    tracks, is_spike = records[order], np.empty(len(order), bool)
+    track = np.cumsum(~same_as_previous(tracks.person, tracks.device), dtype=np.int32)
+    is_spike[order] = gps_spikes(track, tracks.code, tracks.fixes)
+    return is_spike
 
 
 def _instants(time: np.ndarray, utc_offset: np.ndarray) -> np.ndarray:
@@ -138,7 +165,17 @@ def _in_order(records: Records) -> Records:
     rows = order[tied]
     # Switching on comes before, and switching off after, a record of the same second.
     turn = np.select([records.power[rows] == SWITCHED_ON, records.power[rows] == SWITCHED_OFF], [-1, 1])
-    content = [column[rows] for column in (records.lon, records.lat, records.code, records.end)]
+    content = [
+        column[rows]
+        for column in (
+            records.device,
+            records.accuracy_m,
+            records.lon,
+            records.lat,
+            records.code,
+            records.end,
+        )
+    ]
     order[tied] = rows[np.lexsort((*content, turn, key[rows]))]
     return records if (order[1:] > order[:-1]).all() else records[order]
 
@@ -147,6 +184,6 @@ def _duplicates(records: Records) -> np.ndarray:
     duplicate = same_as_previous(records.instant, records.person)
     rows = np.flatnonzero(duplicate)
     position = records.lat.view(np.int64), records.lon.view(np.int64)  # as bits, NaN equals NaN
-    for column in (records.code, records.end, records.power, *position):
+    for column in (records.code, records.end, records.power, records.device, *position):
         duplicate[rows] &= column[rows] == column[rows - 1]
     return duplicate

@@ -86,6 +86,9 @@ def etl(
     same_place_affinity: Annotated[
         float, _method("0..1", "Locations more alike than this belong together. Higher gives smaller places.")
     ] = Settings.same_place_affinity,
+    max_accuracy_m: Annotated[
+        float | None, _method("METRES", "Pass over GPS fixes with a larger stated error. By default 250.")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", rich_help_panel=SCALE)
     ] = None,
@@ -119,6 +122,7 @@ def etl(
             min_stay_minutes=min_stay_minutes,
             max_gap_hours=max_gap_hours,
             same_place_affinity=same_place_affinity,
+            max_accuracy_m=max_accuracy_m,
             scheduler=scheduler,
             batch_rows=batch_rows,
             progress=progress,

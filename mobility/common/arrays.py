@@ -22,14 +22,20 @@ class Columns:
         taken = {}  # once per array: two names can share one
         for values in columns.values():
             if id(values) not in taken:
-                is_constant = values.strides == (0,) and len(values)
-                taken[id(values)] = constant(values[0], len(rows)) if is_constant else values.take(rows)
+                taken[id(values)] = (
+                    constant(values[0], len(rows)) if is_constant(values) else values.take(rows)
+                )
         return replace(self, **{name: taken[id(values)] for name, values in columns.items()})  # type: ignore[type-var]
 
 
 def constant(value: np.generic, length: int) -> np.ndarray:
     """A read-only column that takes no memory."""
     return np.broadcast_to(value, length)
+
+
+def is_constant(values: np.ndarray) -> bool:
+    """Whether `constant` made the column, which stands for one that the input lacks."""
+    return values.strides == (0,) and len(values) > 0 and not values.flags.writeable
 
 
 def across(slots: np.ndarray) -> np.ndarray:

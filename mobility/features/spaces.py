@@ -33,7 +33,7 @@ class DailyUse:
 
 
 def choose_spaces(presence: Presence, space: str) -> np.ndarray:
-    """The space for each person; none for stops that already name their places."""
+    """The space for each person; none for stops that only name their places."""
     sensors, locations = presence.sensors, presence.locations
     people = len(sensors.kind)
     seconds = np.bincount(locations.person, locations.seconds, people)
@@ -43,7 +43,7 @@ def choose_spaces(presence: Presence, space: str) -> np.ndarray:
     # Handovers show which towers serve one spot better than their positions do.
     automatic = np.where(positioned & (sensors.kind != Kind.TOWER_LOG), "geo", "handover")
     chosen = automatic if space == "auto" else np.full(people, space)
-    return np.where(((sensors.kind == Kind.STOPS) & sensors.by_id) | (seconds == 0), "", chosen)
+    return np.where(((sensors.kind == Kind.STOPS) & ~positioned) | (seconds == 0), "", chosen)
 
 
 def check_space(space: str, columns: set[str]) -> None:

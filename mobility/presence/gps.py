@@ -3,17 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mobility.cleaning.gps_spikes import Fixes
-from mobility.cleaning.records import Records
+from mobility.cleaning.records import NO_END, Records
 from mobility.common.arrays import MINUTE
 from mobility.common.compiled import kernel
 from mobility.common.flat_map import east_of, metres_apart
 from mobility.common.kinds import Kind
 from mobility.presence.gaps import MOMENT, MaxGaps, max_gaps
-from mobility.presence.sensors import Sensors
+from mobility.presence.sensors import WAKING_M, Sensors
 from mobility.settings import Settings
 
+MAX_ACCURACY_M, LAXEST_ACCURACY_M = 250, 1000
 MIN_STOP = 5 * MINUTE
 MAX_FIXES_AWAY = 2  # this many fixes in a row may lie outside a stop without ending it
 MAX_TIME_AWAY = 45 * MINUTE
@@ -25,6 +27,15 @@ class Stops(NamedTuple):
     seconds: np.ndarray
     lat: np.ndarray  # the centre
     lon: np.ndarray
+
+
+def coarse_fixes(records: Records, limit_m: float | None) -> np.ndarray:
+    """The fixes whose stated error is too large. By default, a device with few good ones is allowed more."""
+    coarse = (records.code < 0) & (records.end == NO_END) & (records.accuracy_m > (limit_m or MAX_ACCURACY_M))
+    if limit_m is None and coarse.any():
+        good = pd.Series(records.accuracy_m).groupby(records.person).transform("quantile", 0.25).to_numpy()
+        coarse &= records.accuracy_m > np.minimum(2 * good, LAXEST_ACCURACY_M)
+    return coarse
 
 
 def gather_stops(seen: Records, time_to_next: np.ndarray, sensors: Sensors, settings: Settings) -> Stops:
@@ -65,11 +76,21 @@ def _fill_stops(
         longest = gaps.weekend if sensors.pauses[person] else gaps.usual
         while first < stop:
             last, centre_lat, centre_lon = _extend(first, stop, sensors.radius_m[person], instant, lat, lon)
-            if instant[last] - instant[first] >= min_stop:
+            # A logger that rests while still falls silent at the stop, and wakes some way into the next trip.
+            rests = (
+                sensors.pauses[person]
+                and last + 1 < stop
+                and LAST_FIX < time_to_next[last] <= longest
+                and metres_apart(lat[last], lon[last], lat[last + 1], lon[last + 1]) < WAKING_M
+            )
+            if rests:
+                centre_lat, centre_lon = lat[last], lon[last]
+            if rests or instant[last] - instant[first] >= min_stop:
                 for row in range(first, last + 1):
                     gap = time_to_next[row]
                     if row == last or gap > longest or gap < instant[row + 1] - instant[row]:
                         tail = min(gap, LAST_FIX) if gap <= gaps.usual else MOMENT
+                        tail = gap if rests and row == last else tail
                         out.row[count], out.seconds[count] = first, instant[row] + tail - instant[first]
                         out.lat[count], out.lon[count] = centre_lat, centre_lon
                         first, count = row + 1, count + 1

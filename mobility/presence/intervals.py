@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.cleaning.records import NO_END, OBSERVATION, Records
+from mobility.cleaning.records import OBSERVATION, Records
 from mobility.common.arrays import offsets_of, sums_by
 from mobility.common.kinds import Kind
 from mobility.presence.gaps import AUTOMATIC, FOREVER, find_time_to_next, max_gaps
-from mobility.presence.gps import gather_stops
-from mobility.presence.locations import Locations, Names, describe_locations, name_locations
+from mobility.presence.gps import coarse_fixes, gather_stops
+from mobility.presence.locations import Locations, Names, Naming, describe_locations, name_locations
 from mobility.presence.sensors import Sensors, classify
-from mobility.presence.stops import inside_another_stop, with_stated_ends
+from mobility.presence.stops import inside_another_stop, with_stated_ends, without_absurd_ends
 from mobility.presence.towers import Sightings, hold_times
+from mobility.presence.tracks import Timed, merge_tracks, split_tracks
 from mobility.settings import Settings
 
 
@@ -57,6 +58,7 @@ class Presence:
     intervals: Intervals
     locations: Locations
     names: Names
+    coarse_fixes: np.ndarray  # per person
     changes: Counter[str]  # what was filled, trimmed or left unobserved
 
     @cached_property
@@ -76,52 +78,56 @@ class Presence:
 
 
 def find_presence(records: Records, renumbered: pd.DataFrame, settings: Settings) -> Presence:
+    """Every record that is not used as it stands is counted in `changes`."""
     gaps = max_gaps(settings.max_gap_hours)
-    located = records.located
-    time_to_next, filled_gaps = find_time_to_next(records, located)
-    seen, time_to_next = records[located], time_to_next[located]
+    tracks, owner = split_tracks(records)
+    tracks, absurd = without_absurd_ends(tracks)
+    coarse = coarse_fixes(tracks, settings.max_accuracy_m)
+    timed, naming, changes = _time_tracks(tracks[~coarse], renumbered, settings)
+    changes |= {"absurd ends ignored": absurd, "coarse fixes passed over": int(coarse.sum())}
+    if len(owner) > len(records.user_ids):
+        timed, changes["rows passed over for a better sensor"] = merge_tracks(
+            timed, tracks[~coarse], owner, gaps
+        )
+        naming = name_locations(timed.seen, renumbered)
+
+    (seen, seconds, sensors), (ids, names, name) = timed, naming
+    intervals = Intervals(
+        seen.person, names.location[name], name, seen.instant, seconds, seen.time, _local_ends(seen, seconds)
+    )
+    locations = describe_locations(naming, seconds, seen, renumbered)
+    coarse_by_person = np.bincount(owner[tracks.person[coarse]], minlength=len(records.user_ids))
+    return Presence(sensors, ids, intervals, locations, names, coarse_by_person, +Counter(changes))
+
+
+def _time_tracks(
+    tracks: Records, renumbered: pd.DataFrame, settings: Settings
+) -> tuple[Timed, Naming, dict[str, int]]:
+    """How long each record holds, with GPS fixes gathered into stops."""
+    gaps, located = max_gaps(settings.max_gap_hours), tracks.located
+    time_to_next, filled_gaps = find_time_to_next(tracks, located)
+    seen, time_to_next = tracks[located], time_to_next[located]
     sensors = classify(seen, settings.stop_radius_m)
     silences = sums_by(seen.offsets, (time_to_next > gaps.usual) & (time_to_next < FOREVER))
     inside_another = inside_another_stop(seen)
-    seen, time_to_next, has_id = _sightings(
-        seen[~inside_another], time_to_next[~inside_another], sensors, settings
-    )
-
-    ids, names, name = name_locations(seen, has_id, renumbered)
-    location = names.location[name]
-    sightings = Sightings(seen.offsets, location, seen.time, time_to_next)
-    seconds = hold_times(sightings, sensors.kind, len(names.first_of_location), gaps)
-    silences -= sums_by(seen.offsets, seconds > gaps.usual) * (sensors.kind == Kind.TOWER_LOG)
-    always_logging = np.isin(sensors.kind, (Kind.TOWER_LOG, Kind.GPS)) & ~sensors.pauses
-    seconds, overlapping = with_stated_ends(seen, seconds, sensors)
-    changes = {
-        "rows without signal": np.count_nonzero(~located & (records.power == OBSERVATION)),
-        "short gaps filled": filled_gaps,
-        "long silences left unobserved": silences[always_logging].sum(),
-        "overlapping stops trimmed": overlapping + np.count_nonzero(inside_another),
-    }
-    intervals = Intervals(
-        seen.person, location, name, seen.instant, seconds, seen.time, _local_ends(seen, seconds)
-    )
-    return Presence(
-        sensors, ids, intervals, describe_locations(names, ids, name, seconds, seen), names, +Counter(changes)
-    )
-
-
-def _sightings(
-    seen: Records, time_to_next: np.ndarray, sensors: Sensors, settings: Settings
-) -> tuple[Records, np.ndarray, np.ndarray]:
-    """The usable records, with GPS fixes gathered into stops; the time to the next; and which go by id."""
+    seen, time_to_next = seen[~inside_another], time_to_next[~inside_another]
     if (sensors.kind == Kind.GPS).any():
         stops = gather_stops(seen, time_to_next, sensors, settings)
         seen, time_to_next = replace(seen[stops.row], lat=stops.lat, lon=stops.lon), stops.seconds
-    rows_each = np.diff(seen.offsets)
-    has_id = (seen.code >= 0) & sensors.by_id.repeat(rows_each)
-    usable = has_id | ~np.isnan(seen.lat)
-    usable &= (sensors.kind != Kind.STOPS).repeat(rows_each) | (seen.end != NO_END)
-    return (
-        (seen, time_to_next, has_id) if usable.all() else (seen[usable], time_to_next[usable], has_id[usable])
-    )
+
+    _, names, name = naming = name_locations(seen, renumbered)
+    sightings = Sightings(seen.offsets, names.location[name], seen.time, time_to_next)
+    seconds = hold_times(sightings, sensors.kind, len(names.first_of_location), gaps)
+    silences -= sums_by(seen.offsets, seconds > gaps.usual) * (sensors.kind == Kind.TOWER_LOG)
+    always_logging = np.isin(sensors.kind, (Kind.TOWER_LOG, Kind.GPS)) & ~sensors.pauses
+    seconds, changes = with_stated_ends(seen, seconds, sensors.kind, gaps)
+    changes |= {
+        "rows without signal": int(np.count_nonzero(~located & (tracks.power == OBSERVATION))),
+        "short gaps filled": filled_gaps,
+        "long silences left unobserved": int(silences[always_logging].sum()),
+        "stops inside another passed over": int(np.count_nonzero(inside_another)),
+    }
+    return Timed(seen, seconds, sensors), naming, changes
 
 
 def _local_ends(seen: Records, seconds: np.ndarray) -> np.ndarray:

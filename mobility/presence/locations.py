@@ -36,29 +36,37 @@ class Locations(NamedTuple):
     intervals: np.ndarray
 
 
-def name_locations(
-    seen: Records, has_id: np.ndarray, renumbered: pd.DataFrame
-) -> tuple[pa.Table, Names, np.ndarray]:
-    """The id of each code, the names, and each record's row among the names."""
-    ids, code = _with_grid_squares(seen, has_id)
+class Naming(NamedTuple):
+    ids: pa.Table  # a row for each code
+    names: Names
+    name: np.ndarray  # each record's row among the names
+
+
+def name_locations(seen: Records, renumbered: pd.DataFrame) -> Naming:
+    ids, code = _with_grid_squares(seen)
     name, first_rows = _number_by_person(seen.person, code, len(ids))
     person, code = seen.person[first_rows], code[first_rows]
     tower_of_code = (
         latest_ids(ids["location_id"].combine_chunks(), renumbered).dictionary_encode().indices.to_numpy()
     )
-    return ids, Names(person, code, *_number_by_person(person, tower_of_code[code], len(ids))), name
+    return Naming(ids, Names(person, code, *_number_by_person(person, tower_of_code[code], len(ids))), name)
 
 
 def describe_locations(
-    names: Names, ids: pa.Table, name: np.ndarray, seconds: np.ndarray, seen: Records
+    naming: Naming, seconds: np.ndarray, seen: Records, renumbered: pd.DataFrame
 ) -> Locations:
-    """`name` and `seconds` are those of each record that was `seen`."""
+    """`seconds` are those of each record that was `seen`."""
+    ids, names, name = naming
     count, first = len(names.code), names.first_of_location
     totals, intervals = np.bincount(name, seconds, count), np.bincount(name, minlength=count)
     if seen.has_fixes:
         lat, lon = _mean_positions(name, seconds + 1.0, seen.lat, seen.lon, count)
     else:
         lat, lon = (ids[axis].to_numpy()[names.code] for axis in POSITION)
+    if "lat" in renumbered and np.isnan(lat).any():  # a tower's position holds for all its ids
+        towers = renumbered.groupby("new_id")[list(POSITION)].first()
+        listed = towers.reindex(latest_ids(ids["location_id"].combine_chunks(), renumbered).to_pandas())
+        lat, lon = np.where(np.isnan(lat), listed.to_numpy(float)[names.code].T, (lat, lon))
     return Locations(
         names.person[first],
         names.code[first],
@@ -68,7 +76,8 @@ def describe_locations(
     )
 
 
-def _with_grid_squares(seen: Records, has_id: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+def _with_grid_squares(seen: Records) -> tuple[pa.Table, np.ndarray]:
+    has_id = seen.code >= 0
     if has_id.all():
         return seen.locations, seen.code
     north, east = (np.round(degrees[~has_id] * GRID_PER_DEGREE) for degrees in (seen.lat, seen.lon))

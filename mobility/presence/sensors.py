@@ -7,7 +7,7 @@ import numpy as np
 
 from mobility.cleaning.gps_spikes import Fixes
 from mobility.cleaning.records import NO_END, Records
-from mobility.common.arrays import DAY, HOUR, MINUTE, same_as_previous, sums_by
+from mobility.common.arrays import DAY, HOUR, MINUTE, sums_by
 from mobility.common.compiled import kernel
 from mobility.common.flat_map import metres_apart
 from mobility.common.kinds import DENSE_ROWS_PER_DAY, Kind
@@ -17,7 +17,11 @@ ENOUGH_STEPS = 5000  # from one record to the next, to judge by
 TOO_MANY_FOR_CALLS = 48  # a day
 LONGER_THAN_A_CALL = 10 * MINUTE
 JITTER_M, WOBBLE_M = 150, 600
+WALKING_M_S = 0.7
 SMALLEST_RADIUS_M, LARGEST_RADIUS_M = 100, 500
+NAMED_STOP_RADIUS_M = 50  # two ids are two places unless they are all but on one spot
+WAKING_M = 1000  # how far a resting logger can be carried before it wakes
+MIN_ROWS_PER_DAY_TO_FLAP = 8
 RECENT_ROWS = 30
 
 # Shares of a person's steps.
@@ -25,9 +29,12 @@ REPEATS_IN_A_DENSE_LOG = 0.08  # a log of changes repeats a tower only after a l
 REPEATS_IN_A_SPARSE_LOG = 0.02  # fewer, since a few calls can avoid repeats by chance
 EVEN_IN_A_SAMPLED_LOG = 0.25
 JITTER_ON_TOWERS, RETURNS_ON_TOWERS = 0.2, 0.25  # towers stand far apart, and recur at exactly one spot
-UNBROKEN_ON_TOWERS, FLAPS_ON_TOWERS = 0.8, 0.1
-WANDERING_IDS = 0.2
-FIXES_WHILE_PAUSED = 0.15
+FLAPS_ON_TOWERS = 0.08  # real lists of stops reach 0.055
+UNDER_WAY_IF_PAUSING = 0.25
+
+# Of a person's time in long silences.
+FIXES_WHILE_PAUSED, FIXES_WHILE_UNDER_WAY = 0.15, 0.4  # the second applies if the logger is often seen moving
+RESUMED_NEARBY = 0.6
 
 _STEPS = np.dtype(
     [
@@ -40,7 +47,9 @@ _STEPS = np.dtype(
         ("wobbles", float),  # short moves that the next one undoes
         ("log_wobble_m", float),
         ("seconds_still", float),  # in steps of under an hour
-        ("seconds_silent", float),  # in steps of many hours that end where they began
+        ("seconds_silent", float),  # in steps of many hours
+        ("seconds_resumed", float),  # in those that end near where they began
+        ("under_way", float),  # quick steps at walking speed or more
     ]
 )
 
@@ -56,24 +65,15 @@ class Sensors(NamedTuple):
 
 
 def classify(seen: Records, radius_m: float | None) -> Sensors:
-    """From the records that have a location."""
+    """From the records that have a location, with each person's of one form: see `split_tracks`."""
     offsets = seen.offsets
-    # An id whose position keeps changing is only the serving cell of a GPS fix, which says more.
-    wanders = (
-        same_as_previous(seen.person, seen.code)
-        & (abs(np.diff(seen.lat, prepend=np.nan)) > 0)
-        & (seen.end == NO_END)
-    )
-    rows = np.diff(offsets)
-    by_id = (sums_by(offsets, seen.code >= 0) > rows / 2) & (
-        sums_by(offsets, wanders) <= WANDERING_IDS * rows
-    )
+    by_id = sums_by(offsets, seen.code >= 0) > np.diff(offsets) / 2
     steps = np.zeros(len(by_id), _STEPS)
     _count_steps(steps, offsets, by_id, seen.time, seen.code, seen.fixes)
     moves, per_day = steps["moves"], (steps["all"] + 1) / (steps["new_days"] + 1)
     dense = per_day >= DENSE_ROWS_PER_DAY
 
-    stops = _are_stops(seen, dense)
+    stops = _are_stops(seen, per_day)
     tower_like = (steps["jitters"] < JITTER_ON_TOWERS * moves) & (
         steps["returns"] >= RETURNS_ON_TOWERS * moves
     )
@@ -82,29 +82,36 @@ def classify(seen: Records, radius_m: float | None) -> Sensors:
     logs = (steps["all"] - moves < repeats_allowed * steps["all"]) & (per_day > 1.5)
     logs |= dense & (steps["even"] >= EVEN_IN_A_SAMPLED_LOG * steps["all"])
     logs |= per_day >= TOO_MANY_FOR_CALLS
-    pauses = ~on_towers & (steps["seconds_still"] < FIXES_WHILE_PAUSED * steps["seconds_silent"]) & dense
-    kinds = {Kind.STOPS: stops, Kind.TOWER_LOG: on_towers & logs, Kind.GPS: ~on_towers & dense}
+    still = steps["seconds_still"] / np.maximum(steps["seconds_resumed"], 1)
+    pauses = (steps["under_way"] >= UNDER_WAY_IF_PAUSING * steps["all"]) & (still < FIXES_WHILE_UNDER_WAY)
+    pauses &= steps["seconds_resumed"] > RESUMED_NEARBY * steps["seconds_silent"]
+    pauses |= dense & (steps["seconds_still"] < FIXES_WHILE_PAUSED * steps["seconds_resumed"])
+    pauses &= ~on_towers & ~stops
+    kinds = {Kind.STOPS: stops, Kind.TOWER_LOG: on_towers & logs, Kind.GPS: (~on_towers & dense) | pauses}
     kind = np.select(list(kinds.values()), list(kinds), Kind.CALLS).astype(np.int8)
 
     usual_wobble = np.exp(steps["log_wobble_m"] / np.maximum(steps["wobbles"], 10)) * ~stops
-    limits = (radius_m, radius_m) if radius_m else (SMALLEST_RADIUS_M, LARGEST_RADIUS_M)
-    return Sensors(kind, by_id, on_towers, np.clip(2.5 * usual_wobble, *limits), pauses)
+    radius = np.clip(2.5 * usual_wobble, SMALLEST_RADIUS_M, LARGEST_RADIUS_M)
+    radius[stops & by_id] = NAMED_STOP_RADIUS_M
+    return Sensors(
+        kind, by_id, on_towers, radius if radius_m is None else np.full(len(kind), radius_m), pauses
+    )
 
 
-def _are_stops(seen: Records, dense: np.ndarray) -> np.ndarray:
+def _are_stops(seen: Records, per_day: np.ndarray) -> np.ndarray:
     """Rows with an end are stops, unless they are as short as calls, or lie on a network's towers."""
     stops = seen[seen.end != NO_END]
     offsets, seconds = stops.offsets, stops.end - stops.instant
     rows = np.diff(offsets)
     on_a_cell = np.append(stops.locations["cell"].is_valid().to_numpy(), False)[stops.code]
     lasting = sums_by(offsets, (seconds >= LONGER_THAN_A_CALL) & ~on_a_cell) > rows / 3
-    # Between towers there is no travel, and a phone flaps back and forth.
-    unbroken = np.roll(stops.instant, -1) - stops.end < MINUTE
-    flaps = (np.roll(stops.code, 1) == np.roll(stops.code, -1)) & (stops.code >= 0) & (seconds < HOUR / 2)
-    towers = (sums_by(offsets, unbroken) > UNBROKEN_ON_TOWERS * rows) & (
-        sums_by(offsets, flaps) > FLAPS_ON_TOWERS * rows
-    )
-    return lasting & ~(towers & dense)
+    lasting &= sums_by(offsets, seconds > HOUR) > rows / 20
+    # A phone flaps to another tower and back, sooner than a person would go anywhere and return.
+    flaps = (np.roll(stops.code, 1) == np.roll(stops.code, -1)) & (np.roll(stops.code, 1) != stops.code)
+    flaps &= np.roll(stops.instant, -1) - np.roll(stops.end, 1) < HOUR
+    flaps &= np.roll(stops.person, 1) == np.roll(stops.person, -1)
+    towers = (sums_by(offsets, flaps) > FLAPS_ON_TOWERS * rows) & (per_day >= MIN_ROWS_PER_DAY_TO_FLAP)
+    return lasting & ~towers & (rows >= np.diff(seen.offsets) / 10)
 
 
 @kernel
@@ -132,7 +139,10 @@ def _count_steps(
             own["moves"] += move > 0
             own["jitters"] += 0 < move < JITTER_M
             own["seconds_still"] += gap * (move < JITTER_M and gap <= HOUR)
-            own["seconds_silent"] += gap * (move < JITTER_M and AUTOMATIC.usual < gap <= AUTOMATIC.weekend)
+            if AUTOMATIC.usual < gap <= AUTOMATIC.weekend:
+                own["seconds_silent"] += gap
+                own["seconds_resumed"] += gap * (move < WAKING_M)
+            own["under_way"] += gap <= HOUR / 2 and move > gap * WALKING_M_S
             if (
                 0 < last_move < WOBBLE_M
                 and metres_apart(lat[row - 2], lon[row - 2], lat[row], lon[row]) < last_move

@@ -11,6 +11,7 @@ THRESHOLDS = {
     "stop_radius_m": ("Stop radius", " m"),
     "min_stay_minutes": ("Shortest stay", " min"),
     "max_gap_hours": ("Longest gap", " h"),
+    "max_accuracy_m": ("Coarsest fix used", " m"),
     "same_place_affinity": ("Same-place affinity", ""),
 }
 PSEUDONYMISED = (

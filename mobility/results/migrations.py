@@ -4,11 +4,22 @@ from typing import Any
 
 # By the format version that brought them: the columns of each table, which are null in earlier results.
 ADDED_COLUMNS = {
-    2: {"locations": {"outlier_reason": "str"}, "renumbered": {"lat": "float64", "lon": "float64"}}
+    2: {
+        "locations": {"outlier_reason": "str"},
+        "records": {"accuracy_m": "float64", "device": "Int64"},
+        "renumbered": {"lat": "float64", "lon": "float64"},
+        "users": {"review": "str", "coarse_fixes": "Int64"},
+    }
 }
 # Likewise the settings, with the values that earlier runs had.
 ADDED_SETTINGS = {
-    2: {"stop_radius_m": None, "min_stay_minutes": None, "max_gap_hours": None, "same_place_affinity": 0.4}
+    2: {
+        "stop_radius_m": None,
+        "min_stay_minutes": None,
+        "max_gap_hours": None,
+        "same_place_affinity": 0.4,
+        "max_accuracy_m": None,
+    }
 }
 RENAMED_REASONS = {"wild fix": "GPS spike"}  # for dropping a row
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 ROW_GROUP_ROWS = 131_072  # about how much is read to fetch one person
-NULLABLE_NUMBERS = {"area", "cell", "tower_index", "home_place", "work_place", "rank", "main_place"}
+NULLABLE_NUMBERS = {"area", "cell", "tower_index", "device", "home_place", "work_place", "rank", "main_place"}
 NULLABLE_NUMBERS |= {"home_area", "work_area", "segment", "area_id"}
 
 
