@@ -10,8 +10,10 @@ import secrets
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
+import held_out
 import numpy as np
 import pandas as pd
 from harness import LABELLED_STOPS, SHARED, Unavailable, need, peer, print_table, run, say
@@ -20,10 +22,12 @@ from textbook import textbook
 import mobility
 from mobility.evaluation import Evaluation, score
 from mobility.evaluation.study import role_at
+from mobility.measures.usual_times import TIMES
 from mobility.simulation import LIVES, Simulation
 
 TOOLS = ("Mobility", "textbook", "HoWDe", "fastmob")
-DAYS = 84
+DAYS, SURE = 84, 0.8
+RENUMBERED = pd.Timestamp("2004-11-22")  # in the real cohort
 LONGEST_SILENCE = pd.Timedelta(hours=4)
 # A peer names a point, which is right if it is nearer to the true place than to the person's others, and
 # this near. That is wide enough for any of a place's towers, and under the 3 km between most true places.
@@ -71,7 +75,7 @@ def labelled_stops(report: Report) -> None:
 
     stops = pd.read_parquet(need(LABELLED_STOPS / "stops.parquet"))
     truth = pd.read_csv(LABELLED_STOPS / "labels.csv")
-    # The shipped weights were fitted on these people, so each is judged by weights fitted without them.
+    # The shipped correction was fitted on these people, so each is judged by one fitted without them.
     scores = {"Mobility": score_answers(cross_validate(), truth), **peers_on_stops(report, stops, truth)}
     for role, least in (("home", 0.91), ("work", 0.80)):
         f1 = {tool: result.roles.f1[role] for tool, result in scores.items()}
@@ -117,14 +121,102 @@ def stops(report: Report) -> None:
 
 def cohort(report: Report) -> None:
     source = need(SHARED / "data" / "reality-mining" / "cohort.csv.gz")
-    users = mobility.etl([source], report.scratch / "cohort").users.set_index("user_id")
+    result = mobility.etl([source], report.scratch / "cohort")
+    users = result.users.set_index("user_id")
     users = users.reindex(pd.read_csv(source, dtype=str).user_id.unique())
     answered = users[["home_place", "work_place"]].notna()
     explained = answered.all(axis=1) | (users.note.fillna("") != "")
     name = f"Real Reality Mining cohort of {len(users)}: an answer or a reason"
     report.add(name, {"Mobility": explained.mean()}, ".0%", 1)
+    homes = result.moves[result.moves.role == "home"]
+    in_the_week = homes.date.between(
+        RENUMBERED - pd.Timedelta(days=4), RENUMBERED + pd.Timedelta(days=6)
+    ).sum()
+    report.lines.append(
+        [
+            "  moves of home around its renumbering",
+            str(in_the_week),
+            "",
+            "",
+            "",
+            "5 or less",
+            "yes" if in_the_week <= 5 else "NO",
+        ]
+    )
+    times = users[list(TIMES)].dropna()
+    in_order = (times.sub(times[TIMES[0]], axis=0).mod(24).diff(axis=1).iloc[:, 1:] >= 0).all(axis=1)
+    report.add(f"  usual times in order, of {len(times)}", {"Mobility": in_order.mean()}, ".0%", 1)
     for role in ("home", "work"):
         report.add(f"  with a {role} place", {"Mobility": answered[f"{role}_place"].mean()}, ".0%")
+
+
+def held_out_lives(report: Report) -> None:
+    """Lives from a generator that was written apart, and that the role model is never fitted on."""
+    for sensor, off_at_night in [*product(("gps", "towers", "stops"), (False, True)), ("calls", False)]:
+        each = max(report.people // len(held_out.LIVES), 1)
+        study = held_out.generate(
+            people_per_life=each, seed=report.seed, sensor=sensor, off_at_night=off_at_night
+        )
+        truth = study.truth.drop(columns="location_id") if sensor == "gps" else study.truth
+        truth = pd.concat([truth, study.people[["user_id"]].assign(role="other")])
+        result = mobility.analyse(study.records)
+        main = result.places.merge(
+            result.users[["user_id", "home_place"]].rename(columns={"home_place": "place_id"})
+        )
+        answers = {
+            "Mobility": (result.places, main, result.members),
+            "textbook": textbook_answers(study.records),
+        }
+
+        scores, main_home = {}, {}
+        for tool, (places, homes, members) in answers.items():
+            scores[tool] = score(places, members, truth, users=study.people.user_id)
+            main_truth = truth[truth.main.eq(True) & (truth.role == "home")]
+            main_home[tool] = score(homes, members, main_truth, users=study.people.user_id).roles.recall[
+                "home"
+            ]
+        labels = scores["Mobility"].places
+        sure_and_wrong = labels.user_id[~labels.right & (labels.confidence >= SURE)].nunique() / len(
+            study.people
+        )
+        name, nights_seen = sensor + ", off at night" * off_at_night, sensor != "calls" and not off_at_night
+        shares = {tool: each.wholly_right for tool, each in scores.items()}
+        report.add(f"Held-out lives, {name}: wholly right", shares, ".1%", 0.95 * nights_seen)
+        report.add("  main home right", main_home, ".1%", main_home["textbook"] * nights_seen)
+        report.add(f"  a wrong label at {SURE} or more", {"Mobility": sure_and_wrong}, ".1%", most=0.01)
+
+
+def textbook_answers(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Its places, its homes, and their members. Fixes are rounded to squares of about 100 m."""
+    if "start" not in rows:
+        ends = rows.groupby("user_id").time.shift(-1).clip(upper=rows.time + 3 * LONGEST_SILENCE)
+        rows = rows.assign(start=rows.time, end=ends.fillna(rows.time))
+    by = ["location_id"] if "location_id" in rows else ["lat", "lon"]
+    places = textbook(rows.round({"lat": 3, "lon": 3}), by)
+    places = places.assign(
+        place_id=np.arange(len(places)), hours=1.0, location_id=places.get("location_id", "")
+    )
+    return places, places[places.role == "home"], places
+
+
+def renumbering(report: Report) -> None:
+    """Two carriers each renumber once overnight, and once tower by tower. Hashing hides the cell ids."""
+    for kind, has_targets in (("towers", True), ("calls", False)):
+        simulation = report.simulate(kind, renumber=True)
+        rows, people = simulation.records[["user_id", "time", "location_id"]], simulation.people
+        hashes = pd.util.hash_pandas_object(rows.location_id, index=False).map("h{:x}".format)
+        moves = mobility.analyse(rows.assign(location_id=hashes.where(rows.location_id.notna()))).moves
+        true_role = people.life.map({"move": "home", "new_job": "work"})
+        stayed, moved = people[true_role.isna()], people.assign(role=true_role).dropna(subset="role")
+        false = {"Mobility": stayed.user_id.isin(moves.user_id).mean()}
+        found = {"Mobility": moved.merge(moves, on=["user_id", "role"]).user_id.nunique() / len(moved)}
+        report.add(
+            f"Simulated renumbering, hashed ids, {kind}: false moves",
+            false,
+            ".1%",
+            most=0.05 if has_targets else 1,
+        )
+        report.add("  real moves and new jobs found", found, ".1%", 0.85 * has_targets)
 
 
 def observed_moments(simulation: Simulation) -> pd.DataFrame:
@@ -177,6 +269,8 @@ ROWS: dict[str, Callable[[Report], None]] = {
     "towers": towers,
     "calls": calls,
     "stops": stops,
+    "held-out": held_out_lives,
+    "renumbering": renumbering,
     "cohort": cohort,
 }
 

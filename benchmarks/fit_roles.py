@@ -3,78 +3,62 @@
     python benchmarks/fit_roles.py [--write]
 
 It learns from the real labelled stops, from simulated people as the pipeline sees them, and from the
-rough routines of routines.py. `--write` replaces the package's weights.json.
+routines of routines/. It never sees held_out/. `--write` replaces the package's weights. This takes minutes.
 """
 
 import argparse
-import json
-import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from harness import LABELLED_STOPS, need, print_table, say
 from routines import draw_routines
-from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
 
 import mobility
 from mobility.analysis.from_tables import to_diaries
 from mobility.common.kinds import ROLES
 from mobility.evaluation import Evaluation, score
 from mobility.roles import assign_roles
-from mobility.roles.model import QUESTIONS, WEIGHTS_FILE, Weights, chance, combine
-from mobility.roles.rhythm import describe
+from mobility.roles.model import (
+    HOME,
+    OTHER,
+    OWN_FEATURES,
+    RIVAL_FEATURES,
+    RULED_OUT,
+    WEIGHTS_FILE,
+    WORK,
+    Network,
+    Weights,
+    first_look,
+    fitted_weights,
+    model_inputs,
+    role_chances,
+    with_opinion,
+)
+from mobility.roles.rhythm import Rhythms, describe
 
 FOLDS = 5
 FITTING_SEED = 10**9  # beyond the seeds that benchmarks draw for held-out people
-MISLABELLED = 0.0004  # limits the pull of a label that the trace contradicts
-REAL_WEIGHT = 9  # a real person counts as this many made-up ones
-SHRINKING, SMOOTHING = 0.25, 1.0  # penalties on a curve's steps, and on their differences
+ROUTINES = 120_000
+FIRST_LAYERS, SECOND_LAYERS, SECOND_NETWORKS = (64,), (96, 48), 3
+BLUR = 0.2  # standard deviations of noise on every input, since real lives are not quite like made-up ones
+SHRINKAGE = 0.03  # of the linear correction, as the C of a logistic regression
+SCHEDULE = ((2e-3, 14), (5e-4, 6), (1e-4, 3))  # learning rates, and the rounds at each
+ALL_FEATURES = OWN_FEATURES + RIVAL_FEATURES
 
-# Where each feature's curve may bend.
-FRACTIONS = [0, 0.25, 0.5, 0.75, 1]
-KNOTS = {
-    "arrivals": [0.01, 0.03, 0.1, 0.25, 0.5],
-    "base_days": [0, 3, 10, 25, 80],
-    "days": [1, 3, 8, 20, 50, 150],
-    "half_day_later": [0, 0.03, 0.1, 0.25, 0.5, 0.9],
-    "hours_later": [0, 0.1, 0.25, 0.45, 0.7],
-    "patchiness": [0.3, 0.5, 0.7, 0.9],
-    "period_days": [3, 7, 14, 28, 60, 150],
-    "trips": [1, 2, 4, 9, 20],
-    "round_the_clock": [0.1, 0.2, 0.4, 0.8, 1.6, 3],
-    "share": [0.015, 0.03, 0.06, 0.12, 0.25, 0.6],
-    "soon_gone": [0.5, 0.65, 0.75, 0.85, 0.95],
-    "trace_days": [5, 10, 21, 50, 150],
-    "waking": [0.6, 0.9, 1.1, 1.4, 2],
-    "weekend": [0, 0.5, 1, 1.5, 2.5],
-    "whole_share": [0.01, 0.025, 0.06, 0.15, 0.35, 0.7],
-}
-# The features that speak for a yes, against it, or either way. Holding a curve to its direction keeps
-# the model sensible on lives unlike any that it was fitted on.
-DIRECTIONS = {
-    "lived_in": {
-        "for": "as_base half_day_later late morning weekend days away_from_base",
-        "against": "in_office_hours same_hours then_to_base waking",
-        "either": "night patchiness",
-    },
-    "home_if_lived_in": {
-        "for": "whole_share period_days trips base_days arrivals bedside",
-        "against": "trace_days",
-        "either": "patchiness",
-    },
-    "work_if_gone_to": {
-        "for": "days hours_later share whole_share period_share daytime_lead",
-        "against": "weekend round_the_clock away_from_base waking soon_gone",
-        "either": "patchiness",
-    },
-}
-BOUNDS = {"for": (0, None), "against": (None, 0), "either": (None, None)}
+
+class Examples(NamedTuple):
+    inputs: np.ndarray
+    roles: np.ndarray
+    person: np.ndarray
 
 
 @dataclass
@@ -86,15 +70,13 @@ class Sample:
     stays: pd.DataFrame
     members: pd.DataFrame
     truth: pd.DataFrame
-    weight: float = 1
 
     @classmethod
-    def analyse(cls, records: pd.DataFrame | Path, truth: pd.DataFrame, weight: float = 1) -> "Sample":
-        result = mobility.analyse(records)
-        people, places, stays = to_diaries(result.users, result.places, result.stays)
-        people["user_id"], places["user_id"] = result.users["user_id"], result.places["user_id"]
-        places["hours"] = result.places["hours"]
-        return cls(people, places, stays, result.members, truth, weight)
+    def analyse(cls, records: pd.DataFrame | Path, truth: pd.DataFrame) -> "Sample":
+        found = mobility.find_places(mobility.clean(mobility.load(records)))
+        people, places, stays = to_diaries(found.users, found.places, found.stays)
+        people["user_id"], places["user_id"] = found.users["user_id"], found.places["user_id"]
+        return cls(people, places.assign(hours=found.places["hours"]), stays, found.members, truth)
 
     def score(self, answers: pd.DataFrame) -> Evaluation:
         return score(self.places.assign(**answers), self.members, self.truth, users=self.people["user_id"])
@@ -105,19 +87,30 @@ class Sample:
         ]
 
     @cached_property
-    def examples(self) -> pd.DataFrame:
-        """The features of each candidate place, with its true role and its weight."""
-        candidates = describe(self.people, self.places, self.stays).candidates
-        role = np.full(len(self.places), ROLES.index("other"))
-        for code in (1, 0):
+    def rhythms(self) -> Rhythms:
+        return describe(self.people, self.places, self.stays)
+
+    @cached_property
+    def roles(self) -> np.ndarray:
+        """The true role of each candidate place."""
+        if "role" in self.places:
+            return pd.Index(ROLES).get_indexer(self.places["role"])[self.rhythms.candidates.index]
+        role = np.full(len(self.places), OTHER)
+        for code in (WORK, HOME):
             as_if = self.score(pd.DataFrame({"role": ROLES[code]}, self.places.index))
             role[self.places.merge(as_if.places, "left", on=["user_id", "place_id"])["right"].eq(True)] = code
-        return candidates.assign(role=role[candidates.index], weight=self.weight)
+        return role[self.rhythms.candidates.index]
+
+    def second_examples(self, networks: list[Network]) -> Examples:
+        candidates, chances = first_look(self.rhythms, networks)
+        rows = chances[:, OTHER] < RULED_OUT
+        inputs = model_inputs(candidates[rows], ALL_FEATURES)
+        return Examples(inputs, self.roles[rows], candidates["person"].to_numpy()[rows])
 
 
 def real_stops() -> Sample:
     truth = pd.read_csv(need(LABELLED_STOPS / "labels.csv"))
-    return Sample.analyse(LABELLED_STOPS / "stops.parquet", truth, REAL_WEIGHT)
+    return Sample.analyse(LABELLED_STOPS / "stops.parquet", truth)
 
 
 def simulated(kind: str, people: int, days: int, seed: int) -> Sample:
@@ -133,97 +126,85 @@ def routines(count: int, seed: int) -> Sample:
     return Sample(people, places, stays, members, members[["user_id", "location_id", "role"]])
 
 
-def made_up(seed: int) -> dict[str, Sample]:
+def made_up(seed: int, routine_count: int) -> dict[str, Sample]:
     say("Simulating people and finding their places")
     return {
         "Simulated tower logs": simulated("towers", 450, 84, seed),
         "Simulated tower logs, 3 weeks": simulated("towers", 150, 21, seed + 1),
         "Simulated calls": simulated("calls", 1200, 84, seed + 2),
         "Simulated GPS, 6 weeks": simulated("gps", 90, 42, seed + 3),
-        "Rough routines": routines(6000, seed),
+        "Routines from wide ranges": routines(routine_count, seed),
     }
 
 
-class Curves:
-    """One question's curves as a linear model: a bias, then the step from each knot to the next."""
-
-    def __init__(self, question: str, examples: pd.DataFrame) -> None:
-        directions = {name: way for way, names in DIRECTIONS[question].items() for name in names.split()}
-        self.knots = {name: KNOTS.get(name, FRACTIONS) for name in directions}
-        steps = [(name, pair) for name, knots in self.knots.items() for pair in pairwise(knots)]
-        self.feature = np.array(["bias", *(name for name, _ in steps)])
-        self.bounds = [BOUNDS[directions.get(name, "either")] for name in self.feature]
-        ramps = np.column_stack([np.interp(examples[name], pair, [0, 1]) for name, pair in steps])
-        self.means = ramps.mean(axis=0)  # centring speeds up the search
-        self.columns = np.column_stack([np.ones(len(ramps)), ramps - self.means])
-        unit = np.eye(len(self.feature))
-        bends = np.diff(unit, axis=0)[self.feature[1:] == self.feature[:-1]]
-        self.penalty = SHRINKING * unit[1:].T @ unit[1:] + SMOOTHING * bends.T @ bends
-
-    def as_data(self, steps: np.ndarray) -> dict[str, object]:
-        curves = {
-            name: {"at": knots, "adds": np.r_[0, steps[self.feature == name].cumsum()].round(2).tolist()}
-            for name, knots in self.knots.items()
-        }
-        return {"bias": round(steps[0] - steps[1:] @ self.means, 2), "curves": curves}
+def fit_network(inputs: np.ndarray, roles: np.ndarray, layers: tuple[int, ...], seed: int) -> Network:
+    scaler = StandardScaler().fit(inputs)
+    inputs = scaler.transform(inputs).astype(np.float32)
+    model = MLPClassifier(layers, alpha=0.01, batch_size=256, random_state=seed)
+    random = np.random.default_rng(seed)
+    for rate, rounds in SCHEDULE:
+        vars(model.set_params(learning_rate_init=rate)).pop("_optimizer", None)  # or it keeps the old rate
+        for _ in range(rounds):
+            blurred = inputs + BLUR * random.standard_normal(inputs.shape, np.float32)
+            model.partial_fit(blurred, roles, classes=range(len(ROLES)))
+    return as_network(model.coefs_, model.intercepts_, scaler)
 
 
-def fit(samples: Iterable[pd.DataFrame]) -> Weights:
-    """The most likely curves. Nobody labelled "lived in": it is inferred along with the rest."""
-    examples = pd.concat(samples)
-    questions = [Curves(question, examples) for question in QUESTIONS]
-    splits = np.cumsum([len(curves.feature) for curves in questions])
-    is_home, is_work, is_other = truth = np.eye(len(ROLES))[:, examples["role"]]
-    weight = examples["weight"].to_numpy()
-
-    def loss_and_gradient(all_steps: np.ndarray) -> tuple[float, np.ndarray]:
-        parts = list(zip(questions, np.split(all_steps, splits[:-1]), strict=True))
-        lived_in, home, work = answers = [chance(curves.columns @ steps) for curves, steps in parts]
-        likelihood = (combine(*answers).T * truth).sum(axis=0) + MISLABELLED
-        slopes = (
-            is_home * home - is_work * work + is_other * (work - home),
-            lived_in * (is_home - is_other),
-            (1 - lived_in) * (is_work - is_other),
-        )
-        loss = sum(steps @ curves.penalty @ steps / 2 for curves, steps in parts) - weight @ np.log(
-            likelihood
-        )
-        gradient = [
-            curves.penalty @ steps - (weight * slope * yes * (1 - yes) / likelihood) @ curves.columns
-            for (curves, steps), slope, yes in zip(parts, slopes, answers, strict=True)
-        ]
-        return loss, np.concatenate(gradient)
-
-    bounds = [bound for curves in questions for bound in curves.bounds]
-    best = minimize(loss_and_gradient, np.zeros(splits[-1]), jac=True, bounds=bounds, tol=1e-7).x
-    return dict(zip(QUESTIONS, map(Curves.as_data, questions, np.split(best, splits[:-1])), strict=True))
+def as_network(matrices: list[np.ndarray], biases: list[np.ndarray], scaler: StandardScaler) -> Network:
+    """With the standardising folded into the first layer."""
+    layers = [np.vstack(layer).astype(float) for layer in zip(matrices, biases, strict=True)]
+    layers[0][:-1] /= scaler.scale_[:, None]
+    layers[0][-1] -= scaler.mean_ @ layers[0][:-1]
+    return layers
 
 
-def held_out_answers(real: Sample, others: list[pd.DataFrame]) -> pd.DataFrame:
-    """Each real person's roles, by weights fitted without that person."""
+def fit_looks(samples: Sequence[Sample]) -> Weights:
+    """Both looks, on made-up people alone."""
+    say("Fitting on made-up people")
+    inputs = np.vstack([model_inputs(each.rhythms.candidates, OWN_FEATURES) for each in samples])
+    first = [fit_network(inputs, np.concatenate([each.roles for each in samples]), FIRST_LAYERS, 0)]
+    inputs, roles, _ = map(
+        np.concatenate, zip(*(each.second_examples(first) for each in samples), strict=True)
+    )
+    return Weights(
+        first, [fit_network(inputs, roles, SECOND_LAYERS, seed) for seed in range(SECOND_NETWORKS)], []
+    )
+
+
+def with_correction(weights: Weights, real: Examples) -> Weights:
+    inputs = with_opinion(real.inputs, role_chances(real.inputs, weights.second_look))
+    scaler = StandardScaler().fit(inputs)
+    model = LogisticRegression(C=SHRINKAGE, max_iter=1000).fit(scaler.transform(inputs), real.roles)
+    return weights._replace(patchy_stops=[as_network([model.coef_.T], [model.intercept_], scaler)])
+
+
+def held_out_answers(real: Sample, weights: Weights) -> pd.DataFrame:
+    """Each real person's roles, with the correction fitted without that person. The looks never saw any."""
     fold = np.random.default_rng(0).permutation(len(real.people)) % FOLDS
-    answers = []
+    examples, answers = real.second_examples(weights.first_look), []
     for held_out in range(FOLDS):
-        say(f"Fitting without fold {held_out + 1} of {FOLDS}")
-        weights = fit([real.examples[fold[real.examples["person"]] != held_out], *others])
-        answers.append(real.answers(weights)[fold[real.places["person"]] == held_out])
+        others = Examples(*(column[fold[examples.person] != held_out] for column in examples))
+        answers.append(
+            real.answers(with_correction(weights, others))[fold[real.places["person"]] == held_out]
+        )
     return pd.concat(answers).sort_index()
 
 
 def cross_validate() -> pd.DataFrame:
     """The held-out `role` and `confidence` for each `user_id` and `location_id` of the labelled stops."""
     real = real_stops()
-    answers = held_out_answers(real, [sample.examples for sample in made_up(FITTING_SEED).values()])
+    answers = held_out_answers(real, fitted_weights())
     places = real.places.assign(**answers).merge(real.members, on=["user_id", "place_id"])
     return places[["user_id", "location_id", "role", "confidence"]]
 
 
 def write(weights: Weights) -> None:
-    """As JSON with a curve on each line."""
-    text = re.sub(
-        r'{\s+"at"[^}]+}', lambda curve: json.dumps(json.loads(curve[0])), json.dumps(weights, indent=2)
-    )
-    WEIGHTS_FILE.write_text(text + "\n")
+    layers = {
+        f"{look}_{depth}": np.array(matrices, np.float32)
+        for look, networks in weights._asdict().items()
+        for depth, matrices in enumerate(zip(*networks, strict=True))
+    }
+    np.savez(WEIGHTS_FILE, **layers)
 
 
 def main() -> None:
@@ -232,12 +213,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="of the held-out people")
     options = parser.parse_args()
 
-    real, others = real_stops(), [sample.examples for sample in made_up(FITTING_SEED).values()]
-    weights = fit([real.examples, *others])
+    real, weights = real_stops(), fit_looks(list(made_up(FITTING_SEED, ROUTINES).values()))
+    weights = with_correction(weights, real.second_examples(weights.first_look))
     if options.write:
         write(weights)
-    scores = {"Real labelled stops, cross-validated": real.score(held_out_answers(real, others))}
-    scores |= {name: sample.score(sample.answers(weights)) for name, sample in made_up(options.seed).items()}
+    scores = {"Real labelled stops, cross-validated": real.score(held_out_answers(real, weights))}
+    scores |= {
+        name: sample.score(sample.answers(weights)) for name, sample in made_up(options.seed, 5000).items()
+    }
     print_table(
         [
             f"Held-out people (seed {options.seed})",

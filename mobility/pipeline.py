@@ -1,8 +1,9 @@
 """The stages in order: load, regroup by person, survey towers, analyse batches and the cohort, store."""
 
 import weakref
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -12,14 +13,15 @@ from typing import Any
 
 import pandas as pd
 
-from mobility.analysis.batch import judge_people, place_people
+from mobility.analysis.batch import Renumbering, judge_people, list_successors, place_people
 from mobility.analysis.counts import BatchCounts, count_batch, total_counts
 from mobility.analysis.to_tables import place_tables, record_tables, with_roles
 from mobility.cleaning.clocks import study_start
 from mobility.cleaning.local_time import localise
-from mobility.cleaning.records import clean
+from mobility.cleaning.records import Records, clean
 from mobility.cleaning.renumbering import find_renumbered, tower_use
 from mobility.cohort.profiles import Profile, profile_batch
+from mobility.cohort.renumbering import find_joins, id_lifetimes
 from mobility.cohort.steps import analyse_cohort
 from mobility.common.time_zones import check_zone
 from mobility.execution.batches import Batch, Loaded, gather, plan_batches, scatter
@@ -71,11 +73,21 @@ def etl(
         renumbered = find_renumbered(uses, start)
 
         batches = plan_batches(loaded, batch_rows)
-        job = _Job(settings, start, renumbered, loaded.side_tables.get("tower_names"), draft)
-        counts, profiles = zip(*runner.map("Finding places", job.run, batches), strict=True)
+        job = _Job(settings, start, Renumbering(renumbered), loaded.side_tables.get("tower_names"), draft)
+        counts, profiles, successors = zip(*runner.map("Finding places", job.run, batches), strict=True)
+        joins = find_joins(
+            pd.concat(successors, ignore_index=True),
+            sum(batch["people"]["with_records"] for batch in counts),
+            lambda ids: runner.map("Following ids", partial(job.lifetimes, ids=ids), batches),
+        )
+        if len(joins):
+            job = replace(job, renumbering=Renumbering(renumbered, joins))
+            counts, profiles, _ = zip(*runner.map("Joining renumbered places", job.run, batches), strict=True)
         cohort = analyse_cohort(profiles, loaded.side_tables.get("attributes"), runner, draft)
 
-        for name, table in (loaded.side_tables | {"renumbered": renumbered} | cohort).items():
+        for name, table in (
+            loaded.side_tables | {"renumbered": renumbered, "joined_places": joins} | cohort
+        ).items():
             draft.write_table(name, table)
         draft.write_manifest(
             [batch.first_user for batch in batches],
@@ -85,7 +97,7 @@ def etl(
             settings=asdict(settings)
             | {"columns": dict(columns or {}), "towers": _name_of(towers), "crs": crs}
             | {"owner": owner, "encoding": encoding, "utc": utc},
-            **total_counts(loaded, counts, renumbered),
+            **total_counts(loaded, counts, job.renumbering),
         )
     return open_result(out)
 
@@ -100,22 +112,26 @@ class _Job:
 
     settings: Settings
     study_start: int
-    renumbered: pd.DataFrame
+    renumbering: Renumbering
     tower_names: pd.DataFrame | None
     draft: Draft
 
-    def run(self, batch: Batch) -> tuple[BatchCounts, Profile]:
-        records, dropped = clean(
-            localise(gather(batch), self.settings.tz), batch.listed_users, self.study_start
-        )
-        analysis = place_people(records, self.renumbered, self.settings)
+    def records(self, batch: Batch) -> tuple[Records, Counter[str]]:
+        return clean(localise(gather(batch), self.settings.tz), batch.listed_users, self.study_start)
+
+    def lifetimes(self, batch: Batch, ids: pd.Series) -> pd.DataFrame:
+        return id_lifetimes(self.records(batch)[0], ids)
+
+    def run(self, batch: Batch) -> tuple[BatchCounts, Profile, pd.DataFrame]:
+        records, dropped = self.records(batch)
+        analysis = place_people(records, self.renumbering, self.settings)
         roles, measures = judge_people(analysis.diaries)
         tables = with_roles(place_tables(analysis), analysis.diaries, roles, measures)
         self.draft.write_part(batch.number, record_tables(analysis.records, analysis.power_log) | tables)
         profile = profile_batch(
-            analysis, roles, self.renumbered, self.tower_names, self.draft.scratch, batch.number
+            analysis, roles, self.renumbering.towers, self.tower_names, self.draft.scratch, batch.number
         )
-        return count_batch(analysis, roles, dropped), profile
+        return count_batch(analysis, roles, dropped), profile, list_successors(analysis)
 
 
 def analyse(inputs: Input | Sequence[Input], **options: Any) -> Result:

@@ -6,19 +6,20 @@ found = assign_roles(find_places(clean(load("calls.csv"))))
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from mobility.analysis.batch import judge_people, place_people
+from mobility.analysis.batch import Renumbering, judge_people, list_successors, place_people
 from mobility.analysis.from_tables import to_diaries, to_rows
 from mobility.analysis.to_tables import place_tables, record_table, with_roles
 from mobility.cleaning import records as cleaning
 from mobility.cleaning.clocks import study_start
 from mobility.cleaning.local_time import localise
 from mobility.cleaning.renumbering import find_renumbered, tower_use
+from mobility.cohort.renumbering import find_joins, id_lifetimes
 from mobility.common.errors import MobilityError
 from mobility.common.rows import Chunk
 from mobility.common.time_zones import check_zone
@@ -26,13 +27,14 @@ from mobility.execution.spills import grouped_by_person
 from mobility.features.spaces import check_space
 from mobility.loaders import Input, as_list, open_inputs
 from mobility.results.parquet import to_frame
+from mobility.results.result import Result
 from mobility.results.summary import summary_html
 from mobility.settings import Settings
 
 _LOADED = {"user_id", "time", "utc_offset", "end_utc_offset", "location_id", "tower_index"}
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Found:
     """The tables of a result folder, in memory. Until roles are assigned, their columns are absent."""
 
@@ -41,6 +43,7 @@ class Found:
     members: pd.DataFrame
     stays: pd.DataFrame
     locations: pd.DataFrame
+    records: pd.DataFrame
     moves: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
@@ -108,8 +111,8 @@ def find_places(records: pd.DataFrame, **options: Any) -> Found:
     """Cluster each person's locations into places, and find the stays there.
 
     `records` is what `clean` gives; any other table of traces is cleaned first. The options are the method's
-    settings in `etl`: `top_n`, `k`, `space`, `method`, `stop_radius_m`, `min_stay_minutes`, `max_gap_hours`
-    and `same_place_affinity`.
+    settings in `etl`: `top_n`, `k`, `space`, `method`, `stop_radius_m`, `min_stay_minutes`, `max_gap_hours`,
+    `same_place_affinity` and `max_accuracy_m`.
 
     >>> find_places(records, stop_radius_m=150).stays
     """
@@ -118,14 +121,21 @@ def find_places(records: pd.DataFrame, **options: Any) -> Found:
     settings = Settings.of(options)
     records = records if _has(records, {*_LOADED, "new_id"}) else clean(records)
     check_space(settings.space, set(records.columns[records.notna().any()]))
-    renumbered = records[["location_id", "new_id"]].dropna().drop_duplicates()
-    analysis = place_people(
-        cleaning.as_records(to_rows(records)), renumbered.rename(columns={"location_id": "old_id"}), settings
+    renumbered = (
+        records.dropna(subset="new_id")
+        .groupby("location_id", as_index=False)[["new_id", "lat", "lon"]]
+        .first()
     )
-    return Found(**{name: to_frame(table) for name, table in place_tables(analysis).items()})
+    rows, towers = cleaning.as_records(to_rows(records)), renumbered.rename(columns={"location_id": "old_id"})
+    analysis = place_people(rows, Renumbering(towers), settings)
+    joins = find_joins(list_successors(analysis), len(rows.user_ids), lambda ids: [id_lifetimes(rows, ids)])
+    if len(joins):
+        analysis = place_people(rows, Renumbering(towers, joins), settings)
+    tables = {name: to_frame(table) for name, table in place_tables(analysis).items()}
+    return Found(**tables, records=records[records["on"].isna()] if "on" in records else records)
 
 
-def assign_roles(found: Found | pd.DataFrame) -> Found:
+def assign_roles(found: Found | Result | pd.DataFrame) -> Found:
     """Say which places are home and work, how sure that is, and why; and find moves.
 
     `found` is what `find_places` gives, or your own stays, such as trackintel's staypoints: a table with a
@@ -133,12 +143,14 @@ def assign_roles(found: Found | pd.DataFrame) -> Found:
 
     >>> assign_roles(found).places.query("role == 'home'")
     """
+    if isinstance(found, Result):
+        found = Found(**{field.name: found.table(field.name) for field in fields(Found)})
     if not isinstance(found, Found):
         stays = load(found)
         if stays["end"].isna().all():
             raise MobilityError(
                 "Stays need the columns user_id, start, end, and location_id or lat and lon. "
-                f"Found: {', '.join(map(str, getattr(found, 'columns', stays.columns)))}. "
+                f"Found: {', '.join(stays.dropna(axis=1, how='all').columns)}. "
                 "For records without an end, call find_places first."
             )
         found = find_places(stays)

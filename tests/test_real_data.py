@@ -97,3 +97,62 @@ def test_k_is_the_best_on_every_real_subject_s_curve_and_its_number_of_clusters(
             assert (
                 shown.k == shown.curve.k[shown.curve.score.idxmax()] == len(set(shown.sample.cluster) - {-1})
             )
+
+
+def assert_usual_times_in_order(users):
+    times = users[
+        ["home_departure_hour", "work_arrival_hour", "work_departure_hour", "home_arrival_hour"]
+    ].dropna()
+    assert len(times) > len(users) / 3
+    assert (times.sub(times.iloc[:, 0], axis=0).mod(24).diff(axis=1).iloc[:, 1:] >= 0).all(axis=None)
+
+
+def test_few_move_home_in_the_week_of_the_cohort_s_renumbering(cohort):
+    homes = cohort.moves.query("role == 'home'")
+    assert homes.date.between("2004-11-18", "2004-11-28").sum() <= 5
+    assert_usual_times_in_order(cohort.users)
+
+
+def test_the_carrier_s_customer_arrives_in_the_morning(shared_data):
+    assert (
+        9
+        < mobility.analyse(shared_data / "real-files" / "carrier-semicolons.csv").users.work_arrival_hour[0]
+        < 11
+    )
+
+
+@pytest.fixture(scope="module")
+def students(shared_data):
+    return mobility.analyse(shared_data / "students")
+
+
+def test_each_student_s_main_home_is_where_the_small_hours_are_spent(students):
+    fixes = students.records.query("3 <= time.dt.hour < 7 and accuracy_m < 100 and user_id != 'gps_u50'")
+    homes = students.users.merge(
+        students.places, left_on=["user_id", "home_place"], right_on=["user_id", "place_id"]
+    )
+    for user, own in fixes.groupby("user_id"):
+        lat, lon = own.lat.to_numpy(), own.lon.to_numpy()
+        densest = (distance_m(lat[:, None], lon[:, None], lat, lon) < 50).sum(axis=1).argmax()
+        home = homes.set_index("user_id").loc[user]
+        assert distance_m(home.lat, home.lon, lat[densest], lon[densest]) < 80, user
+    assert_usual_times_in_order(students.users)
+
+
+@pytest.mark.parametrize("student", ["gps_u31", "gps_u50"])
+def test_a_building_used_until_late_is_work(students, student):
+    places = students.table("places", student)
+    assert places.role[distance_m(places.lat, places.lon, 43.7067, -72.2871) < 80].iloc[0] == "work"
+
+
+def test_the_students_other_checks(students):
+    users = students.users.set_index("user_id")
+    assert not (students.table("places", "gps_u07").query("role == 'work'").confidence >= 0.8).any()
+    assert users.commute_minutes["gps_u18"] == pytest.approx(10, abs=3)
+    assert users.commute_minutes["gps_u30"] < 20
+    assert "lies in one place" in users.review["gps_u03"]
+    days = students.table("days", "gps_u59").merge(students.table("day_types")[["day_type", "label"]])
+    assert "Home all day" not in days.label[days.date == "2013-04-30"].tolist()
+    accurate = students.table("records", "gps_u54").query("accuracy_m < 100")
+    for place in students.table("places", "gps_u54").query("role != 'other'").itertuples():
+        assert (distance_m(accurate.lat, accurate.lon, place.lat, place.lon) < 100).sum() > 50

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -33,7 +35,7 @@ def test_rows_can_be_filtered_between_the_stages():
 
 def test_roles_can_be_assigned_again_on_fewer_stays():
     found = assign_roles(find_places(commuter()))
-    again = assign_roles(mobility.stages.Found(**vars(found) | {"stays": found.stays.head(3)}))
+    again = assign_roles(replace(found, stays=found.stays.head(3)))
     assert list(again.places) == list(found.places)
     assert again.places.confidence.max() < 0.5 < found.places.confidence.min()
 
@@ -57,6 +59,7 @@ def test_staypoints_as_trackintel_has_them():
 
 def test_the_stays_of_a_result_get_their_roles_back():
     result = analyse(commuter())
+    pd.testing.assert_frame_equal(assign_roles(result).places, result.places)
     assert assign_roles(result.stays).places.role.tolist() == result.places.role.tolist() == ["home", "work"]
 
 
@@ -64,6 +67,7 @@ def test_the_stays_of_a_result_get_their_roles_back():
     ("call", "message"),
     [
         (lambda: assign_roles(commuter()), "start, end.*Found: user_id, time, location_id"),
+        (lambda: mobility.report(find_places(commuter()), "x"), "needs a result of `etl`.*not Found"),
         (lambda: clean(pd.DataFrame({"a": [1]})), "no column for the time. Its columns are 'a'"),
         (lambda: clean(load(commuter())[:0]), "no usable rows"),
         (lambda: find_places(commuter(), radius=5), "no setting 'radius'.*stop_radius_m"),

@@ -58,7 +58,7 @@ def tables(*lives):
     people = stays.groupby("person").agg(first_seen=("start", "min"), last_seen=("end", "max"))
     people = people.reindex(range(len(lives)), fill_value=0).reset_index(drop=True)
     return (
-        people.assign(kind=[life.kind for life in lives], records=500),
+        people.assign(kind=[life.kind for life in lives], records=500, coarse_fixes=0),
         places.reset_index(drop=True),
         stays,
     )

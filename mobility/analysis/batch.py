@@ -11,7 +11,8 @@ from mobility.measures.people import measure
 from mobility.places.candidates import find_candidates
 from mobility.places.clusters import Clusters, cluster_locations
 from mobility.places.neighbours import separate_neighbours
-from mobility.places.stays import find_stays
+from mobility.places.stays import Whereabouts, find_stays
+from mobility.places.successors import find_successors, places_to_join
 from mobility.places.timeline import decode
 from mobility.presence.intervals import Presence, find_presence
 from mobility.roles import Roles, assign_roles
@@ -21,7 +22,7 @@ from mobility.settings import Settings
 class Diaries(NamedTuple):
     """All that roles and measures read. People and places count from 0, and times are seconds since 1970."""
 
-    people: pd.DataFrame  # kind, records, first_seen, last_seen
+    people: pd.DataFrame  # kind, records, coarse_fixes, first_seen, last_seen
     places: pd.DataFrame  # person, place_id, lat, lon, seconds; by person, then longest first
     stays: pd.DataFrame  # person, place, start, end, seconds, instant; by person, then time
 
@@ -38,14 +39,41 @@ class Analysis:
     diaries: Diaries
 
 
-def place_people(records: Records, renumbered: pd.DataFrame, settings: Settings) -> Analysis:
-    presence = find_presence(records, renumbered, settings)
+class Renumbering(NamedTuple):
+    """What the whole cohort shows of changed ids."""
+
+    towers: pd.DataFrame  # old_id, new_id: where areas and cells tell
+    joins: pd.DataFrame | None = None  # user_id, old_until, new_from: where only the cohort's places tell
+
+
+def place_people(records: Records, renumbering: Renumbering, settings: Settings) -> Analysis:
+    presence = find_presence(records, renumbering.towers, settings)
     clusters = cluster_locations(presence, settings)
     candidates = separate_neighbours(presence, find_candidates(presence, clusters), clusters.by_context)
-    places, stays, members = find_stays(presence, candidates, decode(presence, candidates), settings)
+    timeline = decode(presence, candidates)
+    found = find_stays(presence, candidates, timeline, settings)
+
+    if renumbering.joins is not None and len(renumbering.joins):
+        person = pd.Index(records.user_ids).get_indexer(renumbering.joins["user_id"])
+        old, new = places_to_join(found, person[person >= 0], renumbering.joins[person >= 0])
+        found = find_stays(presence, candidates.joined(old, new), timeline, settings)
+
+    places, stays, members = found
     records, power_log = records.split_power_log()
     diaries = Diaries(_people(records, presence), places, stays)
     return Analysis(records, power_log, presence, clusters, members, diaries)
+
+
+def list_successors(analysis: Analysis) -> pd.DataFrame:
+    """`find_successors` with ids, to be compared across batches."""
+    found = Whereabouts(analysis.diaries.places, analysis.diaries.stays, analysis.members)
+    pairs, presence = find_successors(found, analysis.clusters.space == "handover"), analysis.presence
+    ids = {
+        f"{end}_id": presence.ids["location_id"].take(presence.names.code[pairs[f"{end}_name"].to_numpy(int)])
+        for end in ("old", "new")
+    }
+    ids["user_id"] = analysis.records.user_ids.take(pairs["person"].to_numpy())
+    return pairs.reset_index(drop=True).assign(**{name: values.to_pandas() for name, values in ids.items()})
 
 
 def judge_people(diaries: Diaries) -> tuple[Roles, pd.DataFrame]:
@@ -67,5 +95,11 @@ def _people(records: Records, presence: Presence) -> pd.DataFrame:
     held = presence.intervals.end[presence.interval_offsets[1:][timed] - 1]
     last_seen[timed] = np.maximum(last_seen[timed], np.minimum(stated[timed], held))
     return pd.DataFrame(
-        {"kind": presence.sensors.kind, "records": counts, "first_seen": first_seen, "last_seen": last_seen}
+        {
+            "kind": presence.sensors.kind,
+            "records": counts,
+            "coarse_fixes": presence.coarse_fixes,
+            "first_seen": first_seen,
+            "last_seen": last_seen,
+        }
     )

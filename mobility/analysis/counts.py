@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility.analysis.batch import Analysis
+from mobility.analysis.batch import Analysis, Renumbering
 from mobility.analysis.shifted_days import count_shifted, shifted_remarks
 from mobility.execution.batches import Loaded
 from mobility.roles import Roles
@@ -38,12 +38,14 @@ def count_batch(analysis: Analysis, roles: Roles, dropped: Counter[str]) -> Batc
     }
 
 
-def total_counts(loaded: Loaded, batches: Sequence[BatchCounts], renumbered: pd.DataFrame) -> dict[str, Any]:
+def total_counts(loaded: Loaded, batches: Sequence[BatchCounts], renumbering: Renumbering) -> dict[str, Any]:
     totals: BatchCounts = {"dropped": Counter(loaded.rejected), "changes": Counter()}
     for batch in batches:
         for group, counts in batch.items():
             totals.setdefault(group, Counter()).update(counts)
-    totals["changes"]["renumbered tower ids joined"] = len(renumbered)
+    totals["changes"]["renumbered tower ids joined"] = len(renumbering.towers)
+    if renumbering.joins is not None:
+        totals["changes"]["places joined across a renumbering"] = len(renumbering.joins)
     return {
         "people": dict(totals["people"]),
         "cleaning": {
@@ -52,10 +54,21 @@ def total_counts(loaded: Loaded, batches: Sequence[BatchCounts], renumbered: pd.
             "dropped": dict(sorted((+totals["dropped"]).items())),
             "changes": dict(sorted((+totals["changes"]).items())),
             "remarks": loaded.remarks
+            + _joins(renumbering.joins)
             + _mass_moves(totals["moves"], totals["people"]["with_home"])
             + shifted_remarks(totals["shifted"]),
         },
     }
+
+
+def _joins(joins: pd.DataFrame | None) -> list[str]:
+    if joins is None or joins.empty:
+        return []
+    return [
+        f"The location ids of {joins['user_id'].nunique():,} people changed together, most of all on "
+        f"{joins['new_from'].dt.date.mode()[0]}, and their habits did not. This was taken for a "
+        "renumbering, and their old and new places were joined."
+    ]
 
 
 def _mass_moves(moves_by_week: Counter[str], people: int) -> list[str]:

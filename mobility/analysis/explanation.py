@@ -1,23 +1,24 @@
 """Analyse one person of a result again, showing every stage, with the same or other settings."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mobility.analysis.batch import Analysis, judge_people, place_people
+from mobility.analysis.batch import Analysis, Renumbering, judge_people, place_people
 from mobility.analysis.from_tables import to_rows
 from mobility.analysis.to_tables import place_tables, record_tables, with_roles
 from mobility.cleaning.records import as_records
 from mobility.common.errors import MobilityError
 from mobility.features.spaces import check_space
 from mobility.results.parquet import to_frame
-from mobility.results.result import Result
+from mobility.results.result import Result, open_result
 from mobility.settings import SETTINGS, Settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
     settings: Settings
     tables: dict[str, pd.DataFrame]  # as in a result, for this person alone
@@ -27,16 +28,21 @@ class Explanation:
     curve: pd.DataFrame  # k, score; higher is better
     k: int  # the number of clusters; 0 where nothing was clustered, as with stops that only name their places
 
+    def __repr__(self) -> str:
+        return f"Explanation(N = {len(self.sample)}, K = {self.k})"
 
-def explain(result: Result, user: str, **changes: Any) -> Explanation:
+
+def explain(result: Result | str | PathLike[str], user: str, **changes: Any) -> Explanation:
     """`changes` are settings of `etl`, such as `k`. Without any, the tables equal the stored ones."""
+    result = open_result(result)
     settings = Settings.of({name: result.manifest["settings"][name] for name in SETTINGS} | changes)
     records = result.table("records", user)
     if records.empty:
         raise MobilityError(f"The result has no records of a person {str(user)!r}.")
     rows = to_rows(pd.concat([records, result.table("power", user)]))
     check_space(settings.space, set(records.columns[records.notna().any()]))
-    analysis = place_people(as_records(rows), result.table("renumbered"), settings)
+    joins = result.table("joined_places", user) if "joined_places" in result.tables else None
+    analysis = place_people(as_records(rows), Renumbering(result.table("renumbered"), joins), settings)
     tables = with_roles(place_tables(analysis), analysis.diaries, *judge_people(analysis.diaries))
     tables |= record_tables(analysis.records, analysis.power_log)
     frames = {name: to_frame(table) for name, table in tables.items()}
@@ -55,5 +61,7 @@ def _steps(
     (step,) = analysis.clusters.steps
     real, labels = step.stack.real[0], step.search.labels[0]
     sample = sample.assign(pc1=step.scores[0, real, 0], pc2=step.scores[0, real, 1], cluster=labels[real])
-    curve = pd.DataFrame({"k": np.arange(len(real)) + 1, "score": step.search.curve[0]}).dropna()
+    curve = pd.DataFrame({"k": np.arange(len(real)) + 1, "score": step.search.curve[0]}).dropna(
+        ignore_index=True
+    )
     return sample, step.explained[0, : real.sum()].tolist(), curve, int(labels.max()) + 1

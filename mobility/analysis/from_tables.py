@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mobility.analysis.batch import Diaries
-from mobility.common.arrays import HOUR
+from mobility.common.arrays import HOUR, filled
 from mobility.common.errors import MobilityError
 from mobility.common.kinds import KIND_NAMES
 from mobility.common.rows import LOCATION_SCHEMA, ROW_SCHEMA, Rows
@@ -29,9 +30,10 @@ def to_rows(records: pd.DataFrame) -> Rows:
 
 def to_diaries(users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -> Diaries:
     """People and places keep the order of their rows, which must be the same by `user_id` in both."""
-    people, keys = pd.Index(users["user_id"]), ["user_id", "place_id"]
-    owner = people.get_indexer(places["user_id"]).astype(np.int32)
-    place = pd.MultiIndex.from_frame(places[keys]).get_indexer(pd.MultiIndex.from_frame(stays[keys]))
+    people = pa.array(users["user_id"])
+    owner, visitor = (filled(pc.index_in(pa.array(each["user_id"]), people), -1) for each in (places, stays))
+    keys = (owner.astype(np.int64) << 32) + places["place_id"].to_numpy()
+    place = pd.Index(keys).get_indexer((visitor.astype(np.int64) << 32) + stays["place_id"].to_numpy())
     if (owner < 0).any() or (place < 0).any() or (np.diff(owner) < 0).any():
         raise MobilityError("Every stay needs its row in places, and every place its row in users, in order.")
     start, seconds = _seconds(stays["start"]), (stays["hours"].to_numpy() * HOUR).round().astype(np.int64)
@@ -43,18 +45,21 @@ def to_diaries(users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -
         "seconds": seconds,
         "instant": start - stays["utc_offset"].dt.total_seconds().fillna(0).to_numpy(np.int64),
     }
+    clock = (visitor.astype(np.int64) << 40) + visits["instant"]
+    order = np.argsort(clock, kind="stable") if (np.diff(clock) < 0).any() else slice(None)
     return Diaries(
         pd.DataFrame(
             {
                 "kind": pd.Index(KIND_NAMES).get_indexer(users["kind"]).astype(np.int8),
                 "records": users["records"].to_numpy(),
+                "coarse_fixes": users["coarse_fixes"].to_numpy(np.int64, na_value=0),
                 **{name: _seconds(users[name]) for name in ("first_seen", "last_seen")},
             }
         ),
         places[["place_id", "lat", "lon"]]
         .reset_index(drop=True)
         .assign(person=owner, seconds=np.bincount(place, seconds, len(places))),
-        pd.DataFrame(visits).sort_values(["person", "instant"], kind="stable", ignore_index=True),
+        pd.DataFrame({name: column[order] for name, column in visits.items()}, copy=False),
     )
 
 

@@ -48,8 +48,12 @@ def with_roles(tables: Tables, diaries: Diaries, roles: Roles, measures: pd.Data
         "home_confidence": _numbers(confidence[home]),
         "work_confidence": _numbers(confidence[work]),
         "note": _text(roles.people["note"]),
+        "review": _text(roles.people["review"]),
     }
-    measured = {str(name): _numbers(values.to_numpy(float)) for name, values in measures.items()}
+    measured = {
+        str(name): _text(values) if values.dtype == "str" else _numbers(values.to_numpy(float))
+        for name, values in measures.items()
+    }
     of_places = {
         "role": pa.array(places["role"]),
         "confidence": _numbers(places["confidence"].to_numpy(float)),
@@ -126,6 +130,7 @@ def _users(analysis: Analysis) -> pa.Table:
             "kind": _ids(pa.array(people["kind"].to_numpy(), mask=~seen), pa.array(KIND_NAMES)),
             "space": pa.array(analysis.clusters.space, pa.string(), mask=analysis.clusters.space == ""),
             "records": people["records"].to_numpy(),
+            "coarse_fixes": people["coarse_fixes"].to_numpy(),
             "first_seen": _times(people["first_seen"].to_numpy(), seen),
             "last_seen": _times(people["last_seen"].to_numpy(), seen),
         }

@@ -73,7 +73,7 @@ def affinities(
     rhythms = use.by_hour[stack.locations] * stack.real[..., None]
     on_towers = (presence.sensors.on_towers[stack.people] | ~geographic)[:, None, None]
     # A tower can serve two places, so being linked is not enough: it must also be used at the same hours.
-    likeness = np.where(on_towers, _likeness_of_rhythm(rhythms, visits), 1)
+    likeness = np.where(on_towers, likeness_of_rhythm(rhythms, visits), 1)
     affinity = _alternation(count_links(presence, rank, stack) * likeness, visits) * on_towers
     if geographic.any():
         nearness = np.nan_to_num(_nearness(_squared_metres(presence, stack), reach_m(presence)[stack.people]))
@@ -106,7 +106,8 @@ def _alternation(links: np.ndarray, visits: np.ndarray) -> np.ndarray:
     return partners @ partners.mT
 
 
-def _likeness_of_rhythm(rhythms: np.ndarray, visits: np.ndarray) -> np.ndarray:
+def likeness_of_rhythm(rhythms: np.ndarray, visits: np.ndarray) -> np.ndarray:
+    """From groups × N × 24 hours to groups × N × N: near 1 for two that are used at the same hours."""
     profiles = _unit_roots(2 * rhythms + np.roll(rhythms, 1, axis=2) + np.roll(rhythms, -1, axis=2))
     by_chance = 0.6 / np.maximum(visits, 1)  # few visits give a ragged profile
     difference = np.maximum(1 - profiles @ profiles.mT - by_chance[:, :, None] - by_chance[:, None, :], 0)

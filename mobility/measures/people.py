@@ -3,66 +3,76 @@
 import numpy as np
 import pandas as pd
 
-from mobility.common.arrays import DAY, HOUR, MINUTE, same_as_previous
+from mobility.common.arrays import DAY, HOUR, same_as_previous
 from mobility.common.clock import fold_time
-from mobility.common.compiled import kernel
 from mobility.common.geometry import centres, distance_m
 from mobility.common.kinds import ROLES, Kind
+from mobility.measures import usual_times as times
 from mobility.roles import Roles
+from mobility.roles.evidence import sentences
 from mobility.roles.model import HOME, OTHER, WORK
 
-LONGEST_JOURNEY = 3 * HOUR
 DEAD_OF_NIGHT, LONGEST_NIGHT = 3 * HOUR, 16 * HOUR
 HOLE_WEIGHT = 0.01  # so little that a hole only matters at hours that are hardly ever observed
-FEWEST_COMMUTES = 3
-LONGEST_STRETCH_HOURS = 16
-# A usual stretch fills this much of its hours, and this many times as much of them as of the other hours.
-LEAST_LEVEL, LEAST_CONTRAST = 0.15, 2.5
+MEDIAN_WAKING_WAIT = 0.46  # of the mean time between calls: log 2, in two thirds of the day
+MIN_DAYS = 3  # from the first record to the last
+WHY_NO_TIMES = {
+    times.TOO_FEW_DAYS: f"No usual times: fewer than {times.MIN_DAYS} days show them.",
+    times.IRREGULAR: "No usual times: the hours differ too much from day to day.",
+    times.ROUND_THE_CLOCK: "No usual times: the time away from home usually lasts a day or more.",
+    times.NO_JOURNEYS: "No times at home and no commute: too few days show the journeys.",
+}
 
 
 def measure(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, roles: Roles) -> pd.DataFrame:
-    """A row per person; what is unknown is null. An `_hour` is of the clock: 8.5 is 08:30."""
+    """A row per person. What is unknown is null, and `measures_note` says why. 8.5 as an `_hour` is 08:30."""
     person = places["person"].to_numpy()
     seconds = np.bincount(stays["place"], stays["seconds"], len(places))
     observed = np.bincount(person, seconds, len(people))
     share = seconds / np.maximum(observed, 1)[person]
     role = roles.places["role"].cat.codes.to_numpy()[stays["place"].to_numpy()]
+    has_home, has_work = (roles.people[name].to_numpy() >= 0 for name in ("home", "work"))
     # Between two calls anything may have happened, so calls show no journeys.
-    shows_journeys = people["kind"].to_numpy() != Kind.CALLS
+    is_calls = people["kind"].to_numpy() == Kind.CALLS
     span = people["last_seen"] - people["first_seen"]
-    entropy = np.bincount(person, share * np.log2(1 / np.where(share > 0, share, 1)), len(people))
-    return pd.DataFrame(
+    call_wait = (MEDIAN_WAKING_WAIT * span / people["records"].clip(lower=1) * is_calls).to_numpy(np.int64)
+    usual = times.usual_times(stays, role, has_work, call_wait)
+
+    # Each role's share of each hour of the clock, days off included.
+    by_hour = _seconds_by_hour(stays, role, ~is_calls)
+    seen = by_hour.sum(axis=1, keepdims=True)
+    hours = (by_hour / np.where(seen > 0, seen, np.nan)).sum(axis=2)
+    measures = pd.DataFrame(
         {
-            **_daily_round(stays, role, shows_journeys, roles),
-            "commute_minutes": _commute_minutes(stays, role, shows_journeys),
+            "home_hours_per_day": np.where(has_home, hours[:, HOME], np.nan),
+            "work_hours_per_day": np.where(has_work, hours[:, WORK], np.nan),
+            **usual.drop(columns="missing"),
             "commute_km": _commute_km(places, roles),
             "radius_of_gyration_km": _radius_of_gyration_km(places, share, len(people)),
-            "entropy_bits": np.where(observed > 0, entropy, np.nan),
-            "coverage": (observed / span.where(span > 0)).clip(upper=1),
-        },
-        people.index,
+            "entropy_bits": np.bincount(
+                person, share * np.log2(1 / np.where(share > 0, share, 1)), len(people)
+            ),
+        }
     )
-
-
-def _daily_round(
-    stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.ndarray, roles: Roles
-) -> dict[str, np.ndarray]:
-    """From the average day: each role's share of each hour of the clock, days off included."""
-    seconds = _seconds_by_hour(stays, role, shows_journeys)
-    seen = seconds.sum(axis=1)
-    shares = seconds / np.where(seen > 0, seen, np.nan)[:, None]
-    for code in (HOME, WORK):
-        shares[roles.people[ROLES[code]].to_numpy() < 0, code] = np.nan
-    leaves_home, comes_home = _usual_stretch(1 - shares[:, HOME], seen)
-    starts_work, ends_work = _usual_stretch(shares[:, WORK], seen)
-    return {
-        "home_hours_per_day": shares[:, HOME].sum(axis=1),
-        "work_hours_per_day": shares[:, WORK].sum(axis=1),
-        "home_departure_hour": leaves_home,
-        "work_arrival_hour": starts_work,
-        "work_departure_hour": ends_work,
-        "home_arrival_hour": comes_home,
+    too_little = ((span < MIN_DAYS * DAY) | (observed == 0)).to_numpy()
+    reasons = {
+        "No hours a day: some hours of the clock are never observed.": np.isnan(hours[:, HOME]),
+        **{
+            text: (usual["missing"] == code).to_numpy() & (has_home | has_work)
+            for code, text in WHY_NO_TIMES.items()
+        },
+        "No commute time: the records do not show journeys.": has_work
+        & (usual["missing"] == 0).to_numpy()
+        & usual["commute_minutes"].isna().to_numpy(),
+        "No distances: most of the time is at places without coordinates.": measures["radius_of_gyration_km"]
+        .isna()
+        .to_numpy(),
     }
+    reasons = {text: applies & ~too_little for text, applies in reasons.items()}
+    reasons[f"No measures: there are stays from fewer than {MIN_DAYS} days."] = too_little
+    return measures.mask(pd.Series(too_little), axis=0).assign(
+        coverage=(observed / span.where(span > 0)).clip(upper=1).to_numpy(), measures_note=sentences(reasons)
+    )
 
 
 def _seconds_by_hour(stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.ndarray) -> np.ndarray:
@@ -80,71 +90,13 @@ def _seconds_by_hour(stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.n
 
     left, follows, returns = np.roll(end, 1), same_as_previous(person), same_as_previous(place)
     overnight = (left - DEAD_OF_NIGHT) // DAY < (start - DEAD_OF_NIGHT) // DAY
-    hole = returns & (start - left <= np.where(overnight, LONGEST_NIGHT, LONGEST_JOURNEY))
-    journey = follows & ~returns & (start - left <= LONGEST_JOURNEY)
+    hole = returns & (start - left <= np.where(overnight, LONGEST_NIGHT, times.MAX_JOURNEY))
+    journey = follows & ~returns & (start - left <= times.MAX_JOURNEY)
     # Close calls at one place make one stay, so those at two places must weigh as much.
     before, after = (np.where(shows_journeys[person], OTHER, each) for each in (np.roll(role, 1), role))
     halfway = (left + start) // 2
     journeys = fold(journey, before, left, halfway) + fold(journey, after, halfway, start)
     return fold(True, role, start, end) + journeys + HOLE_WEIGHT * fold(hole, role, left, start)
-
-
-def _usual_stretch(share: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """The hours at which a share of the average day rises and falls; NaN if it has no clear stretch."""
-    stretches = np.full((2, len(share)), np.nan)
-    _fit_stretches(np.tile(share, 2), np.tile(seen, 2), stretches)
-    return stretches % 24
-
-
-@kernel
-def _fit_stretches(share: np.ndarray, seen: np.ndarray, stretches: np.ndarray) -> None:
-    """Split the clock into the high and the low stretch that differ most. Rows hold the day twice over."""
-
-    def filled(level: np.ndarray, edge: int, inwards: int) -> float:
-        """How full the two hours around an edge are, from 0 to 2, which places it within the hour."""
-        top, bottom = 0.0, 1.0
-        for step in range(3):
-            top = max(top, level[(edge + step * inwards) % 24])
-            bottom = min(bottom, level[(edge - (step + 1) * inwards) % 24])
-        return min(max((level[edge] + level[edge - inwards] - 2 * bottom) / max(top - bottom, 0.01), 0), 2)
-
-    for person in range(len(share)):
-        level, weight = share[person], seen[person]
-        all_here, all_seen = 0.0, 0.0
-        for hour in range(24):
-            all_here += level[hour] * weight[hour]
-            all_seen += weight[hour]
-        if not all_here > 0:  # NaN if the role is missing or an hour was never observed
-            continue
-        mean, best, first, last, high, low = all_here / all_seen, 0.0, 0, 0, 0.0, 0.0
-        for opening in range(1, 25):
-            here, watched = 0.0, 0.0
-            for closing in range(opening, opening + LONGEST_STRETCH_HOURS):
-                here += level[closing] * weight[closing]
-                watched += weight[closing]
-                excess, spread = here - mean * watched, watched * (all_seen - watched)
-                if excess > 0 and excess * excess > best * spread:
-                    best, first, last = excess * excess / spread, opening, closing
-                    high, low = here / watched, (all_here - here) / (all_seen - watched)
-        if high < max(LEAST_LEVEL, LEAST_CONTRAST * low):
-            continue
-        stretches[0, person] = first + 1 - filled(level, first, 1)
-        stretches[1, person] = last + filled(level, last, -1)
-
-
-def _commute_minutes(stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.ndarray) -> pd.Series:
-    """The median time from leaving a home to reaching work, stops on the way included."""
-    person, start, end = (stays[name].to_numpy() for name in ("person", "start", "end"))
-    ends = np.flatnonzero((role != OTHER) & shows_journeys[person])
-    left, reached = ends[:-1], ends[1:]
-    seconds = start[reached] - end[left]
-    is_commute = (role[left] == HOME) & (role[reached] == WORK) & (person[left] == person[reached])
-    is_commute &= seconds <= LONGEST_JOURNEY
-    minutes = (
-        pd.Series(seconds[is_commute] / MINUTE).groupby(person[left[is_commute]]).agg(["median", "size"])
-    )
-    # A median of nothing means that the records are too coarse to show the journey.
-    return minutes["median"].where((minutes["size"] >= FEWEST_COMMUTES) & (minutes["median"] > 0))
 
 
 def _commute_km(places: pd.DataFrame, roles: Roles) -> np.ndarray:

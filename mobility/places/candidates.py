@@ -1,6 +1,6 @@
 """The places that each location may stand for: its own cluster, and others where there is evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,14 @@ class Candidates:
     place: np.ndarray
     seconds: np.ndarray  # a first estimate of the location's time at that place
     first_guess: np.ndarray  # for each interval: an index into the flattened candidates, or NO_GUESS
+
+    def joined(self, old: np.ndarray, new: np.ndarray) -> "Candidates":
+        """With each `old` place and its `new` one made one."""
+        joined = np.arange(len(self.place), dtype=np.int32)
+        while (joined[old] != joined[new]).any():
+            lowest = np.minimum(joined[old], joined[new])
+            np.minimum.at(joined, np.append(old, new), np.tile(lowest, 2))
+        return replace(self, place=joined[self.place])
 
 
 def find_candidates(presence: Presence, clusters: Clusters) -> Candidates:

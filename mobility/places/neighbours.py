@@ -40,9 +40,9 @@ def separate_neighbours(presence: Presence, candidates: Candidates, eligible: np
     rank = rank_within(locations.person, locations.seconds * around)
     tower = np.where(around & (rank < TOWERS), locations.person * TOWERS + rank, -1).astype(np.int32)
     people = len(eligible)
-    week = fold_time(
-        tower[intervals.location], people * TOWERS, intervals.start, intervals.seconds, WEEK, len(WORKING)
-    )
+    # However long the phone then keeps it, a tower is one draw from the mix.
+    draws = np.minimum(intervals.seconds, HOUR)
+    week = fold_time(tower[intervals.location], people * TOWERS, intervals.start, draws, WEEK, len(WORKING))
     sightings = np.bincount(
         locations.person, np.minimum(locations.intervals, locations.seconds / (HOUR / 2)) * around, people
     )

@@ -24,7 +24,7 @@ MEMBER_SHARE = 0.2  # of a location's time; a tower that serves two places can b
 class Whereabouts(NamedTuple):
     """Places are numbered through the batch: by person, then longest first."""
 
-    places: pd.DataFrame  # person, place_id, lat, lon, seconds
+    places: pd.DataFrame  # person, place_id, lat, lon, seconds, key (its number among the candidates)
     stays: pd.DataFrame  # person, place, start, end, seconds, instant
     members: pd.DataFrame  # place, name, seconds
 
@@ -68,6 +68,7 @@ def find_stays(
                 "lat": lat,
                 "lon": lon,
                 "seconds": totals[used],
+                "key": used,
             }
         ),
         stays=pd.DataFrame(stays, copy=False),
@@ -112,6 +113,11 @@ def _members(
     location: np.ndarray, places: np.ndarray, by_name: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The place, name and seconds of each id of each location that belongs to a place."""
+    for later in range(1, MAX_CANDIDATES):  # two of a location's candidates may have been joined
+        first = (places == places[:, [later]]).argmax(axis=1)[location]
+        moved = np.flatnonzero(first < later)
+        by_name[moved, first[moved]] += by_name[moved, later]
+        by_name[moved, later] = 0
     by_location = np.stack([np.bincount(location, slot, len(places)) for slot in by_name.T], axis=1)
     by_location *= places >= 0
     busiest = np.zeros(len(places) + 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mobility.cleaning.gps_spikes import Fixes
-from mobility.cleaning.records import NO_END, Records
+from mobility.cleaning.records import Records
 from mobility.common.arrays import MINUTE
 from mobility.common.compiled import kernel
 from mobility.common.flat_map import east_of, metres_apart
@@ -29,12 +29,12 @@ class Stops(NamedTuple):
     lon: np.ndarray
 
 
-def coarse_fixes(records: Records, limit_m: float | None) -> np.ndarray:
-    """The fixes whose stated error is too large. By default, a device with few good ones is allowed more."""
-    coarse = (records.code < 0) & (records.end == NO_END) & (records.accuracy_m > (limit_m or MAX_ACCURACY_M))
+def too_coarse(track: np.ndarray, accuracy_m: np.ndarray, limit_m: float | None) -> np.ndarray:
+    """Whether each stated error is too large. By default, a track with few good fixes is allowed more."""
+    coarse = accuracy_m > (limit_m or MAX_ACCURACY_M)
     if limit_m is None and coarse.any():
-        good = pd.Series(records.accuracy_m).groupby(records.person).transform("quantile", 0.25).to_numpy()
-        coarse &= records.accuracy_m > np.minimum(2 * good, LAXEST_ACCURACY_M)
+        good = pd.Series(accuracy_m).groupby(track).transform("quantile", 0.25).to_numpy()
+        coarse &= accuracy_m > np.minimum(2 * good, LAXEST_ACCURACY_M)
     return coarse
 
 

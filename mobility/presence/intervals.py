@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mobility.cleaning.records import OBSERVATION, Records
+from mobility.cleaning.records import NO_END, OBSERVATION, Records
 from mobility.common.arrays import offsets_of, sums_by
 from mobility.common.kinds import Kind
 from mobility.presence.gaps import AUTOMATIC, FOREVER, find_time_to_next, max_gaps
-from mobility.presence.gps import coarse_fixes, gather_stops
+from mobility.presence.gps import gather_stops, too_coarse
 from mobility.presence.locations import Locations, Names, Naming, describe_locations, name_locations
 from mobility.presence.sensors import Sensors, classify
 from mobility.presence.stops import inside_another_stop, with_stated_ends, without_absurd_ends
@@ -82,7 +82,9 @@ def find_presence(records: Records, renumbered: pd.DataFrame, settings: Settings
     gaps = max_gaps(settings.max_gap_hours)
     tracks, owner = split_tracks(records)
     tracks, absurd = without_absurd_ends(tracks)
-    coarse = coarse_fixes(tracks, settings.max_accuracy_m)
+    coarse = too_coarse(tracks.person, tracks.accuracy_m, settings.max_accuracy_m)
+    if coarse.any():
+        coarse &= (tracks.code < 0) & (tracks.end == NO_END)
     timed, naming, changes = _time_tracks(tracks[~coarse], renumbered, settings)
     changes |= {"absurd ends ignored": absurd, "coarse fixes passed over": int(coarse.sum())}
     if len(owner) > len(records.user_ids):

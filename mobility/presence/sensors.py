@@ -13,7 +13,7 @@ from mobility.common.flat_map import metres_apart
 from mobility.common.kinds import DENSE_ROWS_PER_DAY, Kind
 from mobility.presence.gaps import AUTOMATIC
 
-ENOUGH_STEPS = 5000  # from one record to the next, to judge by
+MIN_STEPS, ENOUGH_STEPS = 50, 5000  # from one record to the next, to judge by
 TOO_MANY_FOR_CALLS = 48  # a day
 LONGER_THAN_A_CALL = 10 * MINUTE
 JITTER_M, WOBBLE_M = 150, 600
@@ -42,6 +42,8 @@ _STEPS = np.dtype(
         ("new_days", float),
         ("even", float),  # about as long as the step before
         ("moves", float),
+        ("short", float),  # no long silence, after which a phone that was off repeats its tower
+        ("short_repeats", float),
         ("jitters", float),  # moves of under JITTER_M
         ("returns", float),  # moves to exactly a recent position
         ("wobbles", float),  # short moves that the next one undoes
@@ -80,6 +82,9 @@ def classify(seen: Records, radius_m: float | None) -> Sensors:
     on_towers = ~stops & (by_id | tower_like)
     repeats_allowed = np.where(dense, REPEATS_IN_A_DENSE_LOG, REPEATS_IN_A_SPARSE_LOG)
     logs = (steps["all"] - moves < repeats_allowed * steps["all"]) & (per_day > 1.5)
+    logs |= (steps["short"] >= MIN_STEPS) & (
+        steps["short_repeats"] < REPEATS_IN_A_SPARSE_LOG * steps["short"]
+    )
     logs |= dense & (steps["even"] >= EVEN_IN_A_SAMPLED_LOG * steps["all"])
     logs |= per_day >= TOO_MANY_FOR_CALLS
     still = steps["seconds_still"] / np.maximum(steps["seconds_resumed"], 1)
@@ -134,6 +139,8 @@ def _count_steps(
             last_gap = gap
             if by_id[person]:
                 own["moves"] += code[row] != code[row - 1]
+                own["short"] += gap <= AUTOMATIC.usual
+                own["short_repeats"] += gap <= AUTOMATIC.usual and code[row] == code[row - 1]
                 continue
             move = metres_apart(lat[row - 1], lon[row - 1], lat[row], lon[row])
             own["moves"] += move > 0

@@ -10,6 +10,7 @@ from mobility.common.kinds import Kind
 from mobility.presence.gaps import FOREVER, MOMENT, MaxGaps
 
 CALL = 30 * MINUTE
+PART = DAY // 8
 MAX_RESTLESS_SHARE = 0.3  # a tower is steady if less of its time comes in intervals of under an hour
 
 
@@ -27,8 +28,8 @@ def hold_times(sightings: Sightings, kind: np.ndarray, locations: int, gaps: Max
     """Seconds that each sighting holds, out of the time to the next.
 
     A phone that is still can sit on one tower all night without logging anything, and so can one that is off.
-    A long silence counts only on a tower where the phone is otherwise steady, and only in a log that is known
-    to run round the clock. A weekend's silence counts only where that is the habit.
+    A long silence counts only on a tower where the phone is otherwise steady, and only at hours when the log
+    is known to run. A weekend's silence counts only where that is the habit.
     """
     offsets, location, time, time_to_next = sightings
     seconds = np.empty(len(time), np.int64)
@@ -42,7 +43,7 @@ def hold_times(sightings: Sightings, kind: np.ndarray, locations: int, gaps: Max
         parts_of_day = silences = silences_without_change = all_restless = all_steady = 0
         for row in range(first, last):
             here, gap = location[row], time_to_next[row]
-            parts_of_day |= 1 << (time[row] // (3 * HOUR) % 8)
+            parts_of_day |= 1 << (time[row] // PART % 8)
             if gap <= HOUR:
                 restless[here] += gap
                 all_restless += gap
@@ -57,7 +58,6 @@ def hold_times(sightings: Sightings, kind: np.ndarray, locations: int, gaps: Max
         only_changes = (
             silences > 2 and silences_without_change < silences / 10 and usual < MAX_RESTLESS_SHARE / 2
         )
-        always_on = only_changes or parts_of_day == 0b11111111
 
         for row in range(first, last + 1):
             here, seconds[row] = location[row], time_to_next[row]
@@ -65,6 +65,12 @@ def hold_times(sightings: Sightings, kind: np.ndarray, locations: int, gaps: Max
                 # Each tower starts out like the phone's others, or one silence would make it steady.
                 share = (restless[here] + usual * 2 * DAY) / (restless[here] + steady[here] + 2 * DAY)
                 longest = gaps.weekend if only_changes and weekends[here] > 2 else gaps.steady
-                if not (always_on and share <= MAX_RESTLESS_SHARE and seconds[row] <= longest):
+                silent_parts = 0
+                for part in range(
+                    time[row] // PART, min(time[row] + seconds[row], time[row] + DAY) // PART + 1
+                ):
+                    silent_parts |= 1 << part % 8
+                was_on = only_changes or not silent_parts & ~parts_of_day
+                if not (was_on and share <= MAX_RESTLESS_SHARE and seconds[row] <= longest):
                     seconds[row] = MOMENT
     return seconds

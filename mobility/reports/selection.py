@@ -1,6 +1,5 @@
 """The part of a corrected result that goes into a report. Every writer reads through it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -10,6 +9,7 @@ import pandas as pd
 from mobility.common.errors import MobilityError
 from mobility.corrections import CorrectedResult
 from mobility.results.result import Result
+from mobility.tables.attributes import HARDWARE_COLUMN
 
 PERSONAL_TABLES = (
     *("users", "places", "members", "stays", "moves", "locations"),
@@ -17,7 +17,6 @@ PERSONAL_TABLES = (
 )
 TRACE_TABLES = ("records", "power")
 FEW_PEOPLE = 20  # up to here, reading each one's rows is quicker than reading everyone's
-_HARDWARE_COLUMN = re.compile(r"(?i)(^|_)(macs?|imei)($|_)")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Selection(Result):
             )
         if self.hardware_ids or name != "attributes":
             return table
-        return table.drop(columns=list(filter(_HARDWARE_COLUMN.search, table.columns)))
+        return table.drop(columns=list(filter(HARDWARE_COLUMN.search, table.columns)))
 
 
 def select(

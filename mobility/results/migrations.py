@@ -8,7 +8,7 @@ ADDED_COLUMNS = {
         "locations": {"outlier_reason": "str"},
         "records": {"accuracy_m": "float64", "device": "Int64"},
         "renumbered": {"lat": "float64", "lon": "float64"},
-        "users": {"review": "str", "coarse_fixes": "Int64"},
+        "users": {"review": "str", "measures_note": "str", "coarse_fixes": "Int64"},
     }
 }
 # Likewise the settings, with the values that earlier runs had.

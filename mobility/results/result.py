@@ -85,6 +85,14 @@ class Result:
         return self.table("stays")
 
     @cached_property
+    def moves(self) -> pd.DataFrame:
+        return self.table("moves")
+
+    @cached_property
+    def locations(self) -> pd.DataFrame:
+        return self.table("locations")
+
+    @cached_property
     def records(self) -> pd.DataFrame:
         return self.table("records")
 
@@ -117,6 +125,10 @@ def open_result(folder: str | os.PathLike[str] | Result) -> Result:
     """Open a folder that `etl` wrote."""
     if isinstance(folder, Result):
         return folder
+    if not isinstance(folder, str | os.PathLike):
+        raise MobilityError(
+            f"This needs a result of `etl` or `analyse`, or its folder, not {type(folder).__name__}."
+        )
     folder = Path(folder)
     finish_move(folder)
     manifest = read_manifest(folder)

@@ -62,14 +62,14 @@ def build_calendar(stays: pd.DataFrame, candidates: np.ndarray, place_count: int
         for edge in ("start", "end")
     )
     # Each candidate fills a stretch of rows of its own, long enough for every day that its stays touch.
-    room = np.bincount(
+    rows_needed = np.bincount(
         place, np.maximum(last - 1, first) // HALF_HOURS - first // HALF_HOURS + 1, place_count
     )
-    room = room.astype(np.int64)
+    rows_needed = rows_needed.astype(np.int64)
     next_row = np.full(place_count, -1)
-    next_row[candidates] = room[candidates].cumsum() - room[candidates]
-    candidate = np.arange(len(candidates)).repeat(room[candidates])
-    days, visits = np.zeros((3, room.sum()), np.int64), np.zeros((2, len(candidate)), np.int64)
+    next_row[candidates] = rows_needed[candidates].cumsum() - rows_needed[candidates]
+    candidate = np.arange(len(candidates)).repeat(rows_needed[candidates])
+    days, visits = np.zeros((3, rows_needed.sum()), np.int64), np.zeros((2, len(candidate)), np.int64)
     day_count = _fill(person, place, first, last, next_row, days, visits)
     return Days(*days[:, :day_count]), Visits(candidate, *visits)[visits[1] != 0]
 

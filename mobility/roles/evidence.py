@@ -8,8 +8,10 @@ from mobility.common.kinds import Kind
 from mobility.roles.calendar import DAY_STARTS_AT
 from mobility.roles.model import HOME
 from mobility.roles.rhythm import DARK_HOURS, Rhythms
+from mobility.roles.sleep import SLEEP_HOURS
 
 MOSTLY = 0.7
+NIGHT_MIDDLES = (1, 6)  # o'clock; other sleeping hours are worth a mention
 
 
 def evidence(labelled: pd.DataFrame) -> pd.Series:
@@ -18,7 +20,7 @@ def evidence(labelled: pd.DataFrame) -> pd.Series:
     is_home = labelled["role"].to_numpy() == HOME
     words = np.empty(len(labelled), object)
     for rows, write, names in (
-        (is_home, _home, ("nights", "nights_seen", "bedside_days")),
+        (is_home, _home, ("sleeps_observed", "sleeps_observed_anywhere", "sleeps", "sleep_middle")),
         (
             ~is_home,
             _work,
@@ -42,17 +44,22 @@ def _by_dates(labelled: pd.DataFrame) -> pd.DataFrame:
     counts |= {name: labelled[name] - extra_weekend for name in ("weekend_days", "weekend_days_seen")}
     return labelled.assign(
         **counts,
-        bedside_days=np.minimum(labelled["bedside_days"], counts["days"]),
         dates=(labelled["end"].to_numpy(np.int64) - 1) // DAY - first_date + 1,
     )
 
 
-def _home(days: int, days_seen: int, share: float, nights: int, nights_seen: int, bedside_days: int) -> str:
+def _home(
+    days: int, days_seen: int, share: float, nights: float, nights_seen: float, sleeps: float, middle: int
+) -> str:
     time = f"{share:.0%} of observed time"
+    if not NIGHT_MIDDLES[0] <= middle <= NIGHT_MIDDLES[1]:
+        since, until = ((middle + side * SLEEP_HOURS // 2) % 24 for side in (-1, 1))
+        time += f". A night here is the hours of sleep, about {since:02}:00 to {until:02}:00"
     if nights_seen >= days_seen / 2:
-        return f"Here on {nights} of {nights_seen} observed nights and {days} of {days_seen} days; {time}."
-    bedside = f", early or late in the day on {bedside_days}" if bedside_days else ""
-    return f"Here on {days} of {days_seen} observed days{bedside}; {time}. Few nights were observed."
+        slept = f"{nights:.0f} of {nights_seen:.0f} observed nights"
+        return f"Here on {slept} and {days} of {days_seen} days; {time}."
+    around = f", before or after {min(sleeps, days):.0f} nights" if sleeps >= 1 else ""
+    return f"Here on {days} of {days_seen} observed days{around}; {time}. Few nights were observed."
 
 
 def _work(
@@ -75,6 +82,10 @@ def _work(
     )
 
 
+def mostly_coarse(people: pd.DataFrame) -> np.ndarray:
+    return (people["coarse_fixes"] > people["records"] / 2).to_numpy()
+
+
 def notes(
     people: pd.DataFrame, rhythms: Rhythms, too_short: np.ndarray, home: np.ndarray, work: np.ndarray
 ) -> pd.Series:
@@ -89,6 +100,7 @@ def notes(
     cannot_tell = "so work there cannot be told from having no job."
     reasons = {
         "No usable records.": records == 0,
+        "No home found: most fixes are too coarse to show a place.": (home < 0) & mostly_coarse(people),
         "Only one record.": records == 1,
         "Never stays long at any one place.": never_stops,
         "Seen at places for about a day or less, which is too little to show a routine.": too_short,
@@ -102,3 +114,15 @@ def notes(
     }
     first = np.select(list(reasons.values()), list(range(len(reasons))), -1)
     return pd.Series(pd.Categorical.from_codes(first, list(reasons)), dtype="str")
+
+
+def sentences(reasons: dict[str, np.ndarray]) -> pd.Series:
+    """For each person, the reasons that apply; null if none does."""
+    # People share few combinations, so each is put into words once.
+    combination, distinct = pd.factorize(
+        np.column_stack(list(reasons.values())) @ (1 << np.arange(len(reasons)))
+    )
+    words = [
+        " ".join(text for bit, text in enumerate(reasons) if bits >> bit & 1) or None for bits in distinct
+    ]
+    return pd.Series(pd.array(words, "str").take(combination))

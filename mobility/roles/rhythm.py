@@ -1,4 +1,4 @@
-"""The rhythm of each place that could have a role: the features that the model reads, and counts to quote.
+"""The rhythm of each place that could have a role, on its own: features for the model, and counts to quote.
 
 Shares are of observed time, so that they mean the same for five calls a day and for an unbroken log.
 """
@@ -12,8 +12,11 @@ from mobility.common.arrays import DAY, HOUR, MINUTE, following, offsets_of, sam
 from mobility.common.kinds import Kind
 from mobility.roles.calendar import HALF_HOUR, HALF_HOURS, build_calendar, first_bit, hours, last_bit, time_of
 from mobility.roles.periods import Periods
+from mobility.roles.visits import visit_shapes
 
 LEAST_SHARE, ENOUGH_HOURS = 0.012, 40  # a place with neither cannot have a role
+LONG_STAY, RARELY, MAX_LEFT_BEHIND_SHARE = 2 * DAY, 42 * DAY, 0.25
+WELL_OBSERVED = 32  # half hours of a day
 DARK_HOURS = (21, 7)
 MORNING, OFFICE, EVENING, LATE, NIGHT = hours(5, 9), hours(9, 17), hours(17, 21), hours(21, 1), hours(1, 5)
 
@@ -23,11 +26,17 @@ Table = dict[str, np.ndarray]
 @dataclass(frozen=True)
 class Rhythms:
     candidates: pd.DataFrame  # a row per place that could have a role, indexed by its number
+    stays: pd.DataFrame  # those that were counted
+    periods: Periods
     days_watched: np.ndarray  # per person; a day of under two observed hours counts in part
     seen_after_dark: np.ndarray  # per person
+    still_share: np.ndarray  # per person: of the days, those that were well observed and all at one place
 
 
 def describe(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -> Rhythms:
+    left_behind = _left_behind(stays, len(people))
+    days_left_behind = np.bincount(stays["person"], stays["seconds"] * left_behind, len(people)) / DAY
+    stays = stays[~left_behind] if left_behind.any() else stays
     owner, visited = places["person"].to_numpy(), stays["place"].to_numpy()
 
     def share_of_person(amount: np.ndarray) -> np.ndarray:
@@ -54,19 +63,41 @@ def describe(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) ->
         "period_share": period_share,  # of the trace
         "whole_share": whole_share,  # of the whole trace's time; other shares are of the period's
         "arrivals": arrivals[place] / period_share,  # the share of journeys that end here
+        "coverage": person_slots / (person_days * HALF_HOURS),
+        "night_coverage": (sums_by(by_person, np.bitwise_count(days.seen & NIGHT)) / (8 * day_count.clip(1)))[
+            person
+        ],
+        "is_calls": people["kind"].to_numpy()[person] == Kind.CALLS,
+        "starts_late": periods.first - by_person[person],  # observed days before its period
+        "ends_early": by_person[person + 1] - 1 - periods.last,
         # A list of stops with many holes comes from a logger that cuts visits short and splits places.
         "patchiness": is_stops * (1 - person_slots / (person_days * HALF_HOURS)),
         **_counts(periods),
     }
-    for features in (_by_the_clock, _by_the_hours_between, _against_the_base):
+    for features in (_by_the_clock, _by_the_hours_between, _by_the_days):
         table |= features(periods, table)
 
+    is_still = (visits.here == days.seen[visits.day]) & (slots_seen[visits.day] >= WELL_OBSERVED)
     span = (people["last_seen"] - people["first_seen"]).to_numpy() / DAY
     return Rhythms(
-        pd.DataFrame(table, place, copy=False),
+        pd.DataFrame(table | visit_shapes(stays, place, len(places)), place, copy=False),
+        stays,
+        periods,
         np.minimum(sums_by(by_person, np.minimum(slots_seen, 4)) / 4, span),
         sums_by(by_person, (days.seen & hours(*DARK_HOURS)) != 0) > day_count / 20,
+        (np.bincount(person[visits.candidate], is_still, len(people)) + days_left_behind)
+        / np.maximum(day_count + days_left_behind, 1),
     )
+
+
+def _left_behind(stays: pd.DataFrame, people: int) -> np.ndarray:
+    """Days on end without a move, for someone who hardly ever does that: the phone may lie there alone."""
+    person, seconds = stays["person"].to_numpy(), stays["seconds"].to_numpy()
+    long = seconds > LONG_STAY
+    total = np.bincount(person, seconds, people)
+    rare = np.bincount(person, long, people) <= 1 + total // RARELY
+    rare &= np.bincount(person, seconds * long, people) < MAX_LEFT_BEHIND_SHARE * total
+    return long & rare[person]
 
 
 def _counts(periods: Periods) -> Table:
@@ -102,19 +133,19 @@ def _by_the_clock(periods: Periods, table: Table) -> Table:
         return (here + weight * prior) / (periods.over_days(bits) + weight)
 
     # Where the night is unobserved, a late last sighting and an early first one speak for it.
-    bedsides = (last_bit(seen) & hours(20, 5)) | (first_bit(seen) & hours(5, 10))
-    bedside = share_of(bedsides, plain_share, 1)
-    late, night, morning = (share_of(seen & part, bedside, 4) for part in (LATE, NIGHT, MORNING))
+    first_and_last = (last_bit(seen) & hours(20, 5)) | (first_bit(seen) & hours(5, 10))
+    first_and_last_seen = share_of(first_and_last, plain_share, 1)
+    late, night, morning = (share_of(seen & part, first_and_last_seen, 4) for part in (LATE, NIGHT, MORNING))
     office, evening = (share_of(seen & part, plain_share, 4) for part in (OFFICE, EVENING))
     share = (morning + 2 * office + evening + late + night) / 6
     return {
         "plain_share": plain_share,
         "share": share,  # with each hour of the clock counting the same, however seldom it is observed
         "waking": plain_share / share,  # above 1 for a place used in the hours when the phone is active
-        "bedside": bedside,
-        "bedside_days": periods.over_visits((periods.here & bedsides[periods.day]) != 0),
+        "first_and_last_seen": first_and_last_seen,
         "morning": morning,
         "office": office,
+        "evening": evening,
         "late": late,
         "night": night,
         "in_office_hours": office / (3 * share),  # of the time here
@@ -154,32 +185,15 @@ def _by_the_hours_between(periods: Periods, table: Table) -> Table:
     }
 
 
-def _against_the_base(periods: Periods, table: Table) -> Table:
-    """Compare each place with the base: on each day, the most home-like of the places then in use."""
-    here, person = periods.here, table["person"]
-    # A long period counts for more, so that a holiday does not displace the home on either side of it.
-    lasting = periods.days_seen / (periods.days_seen + np.minimum(14, table["trace_days"] / 3))
-    presence = table["share"] + periods.days_visited / periods.days_seen
-    score = lasting * (presence + table["bedside"] / 2 + 2 * table["half_day_later"])
-    is_base = score[periods.candidate] == periods.highest_in_use(score)[periods.day]
-    base_by_day = np.zeros_like(periods.days.seen)
-    np.bitwise_or.at(base_by_day, periods.day[is_base], here[is_base])
-    at_base = base_by_day[periods.day]
-
-    base_days = periods.over_visits(is_base)
-    as_base = base_days / periods.days_visited
-    daytime = table["office"] * periods.days_seen * (1 - as_base)
-    most_daytime = np.zeros(person.max(initial=0) + 1)
-    np.maximum.at(most_daytime, person, daytime)
-    after_a_break = periods.is_first | (periods.date - np.roll(periods.date, 1) > 2)
-    from_base = (at_base & (first_bit(here) - 1)) != 0
-    # After a night shift people go home to bed; after a night at a second home they go about their day.
-    day_after = hours(9, 15) * ((here & first_bit(periods.seen)) != 0)
+def _by_the_days(periods: Periods, table: Table) -> Table:
+    """On which days the place is visited: most of them, the same ones each week, or several in a row."""
+    count = len(periods.first)
+    by_weekday = np.bincount(periods.candidate * 7 + periods.date % 7, minlength=count * 7).reshape(count, 7)
+    next_day = (periods.date - np.roll(periods.date, 1) == 1) & ~periods.is_first
     return {
-        "base_days": base_days,
-        "as_base": as_base,
-        "trips": periods.over_visits(after_a_break | from_base),
-        "away_from_base": periods.fraction(here * (at_base == 0), here, weight=0),  # on days without it
-        "daytime_lead": daytime / (most_daytime[person] + 0.1),  # 1 for the main daytime place
-        "then_to_base": periods.fraction(at_base * ~is_base & day_after, periods.seen & day_after, weight=6),
+        "day_share": periods.days_visited / periods.days_seen,
+        "weekdays_used": periods.days_visited**2 / (by_weekday**2).sum(axis=1),  # from 1 to 7
+        "days_in_a_row": periods.over_visits(next_day) / periods.days_visited,
+        "hours_a_visited_day": table["hours"] / periods.days_visited,
+        "nights_here": (table["nights"] + 0.3) / (table["nights_seen"] + 1),
     }

@@ -55,6 +55,7 @@ class Measures:
         self.check_groups(by)
         people = self.people if people is None else people
         measured = people.iloc[:, len(ABOUT_A_PERSON) : people.shape[1] - len(self.attribute_names)]
+        measured = measured.drop(columns="measures_note")
         return compare_groups(measured, people[f"{by}_attribute" if f"{by}_attribute" in people else by])
 
     def check_groups(self, by: str) -> None:
@@ -128,18 +129,17 @@ def measure(
     user: object = None,
     attributes: Input | Sequence[Input] | None = None,
     k: int = 2,
-    records: pd.DataFrame | None = None,
 ) -> Measures:
     """The tables `.daily`, `.hourly`, `.trips` and `.people` of a result, with its corrections applied.
 
     `start` and `end` are the first and last day, and `user` picks one person. `attributes` are files or
-    DataFrames about the people. `k` is that of the k-radius of gyration. With what `assign_roles` gives in
-    place of a result, pass its `records` too, which show the way between the stays.
+    DataFrames about the people. `k` is that of the k-radius of gyration. What `assign_roles` gives can
+    stand in place of a result.
 
     >>> measure("results/study", start="2024-03-01").daily
     """
     check_count("k", k)
-    window, batches = Window.of(start, end), Batches.of(result, records)
+    window, batches = Window.of(start, end), Batches.of(result)
     user = None if user is None else str(user)
     measures = Measures(batches, user, window, k, [])
     if user is not None and measures._only_batch.users.empty:

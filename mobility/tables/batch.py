@@ -103,6 +103,7 @@ class Batch:
     def _routine(self) -> pd.DataFrame:
         """The measures in `users`, which are taken again only for a window."""
         stored = self.users.drop(columns=ABOUT_A_PERSON).select_dtypes("float")
+        stored["measures_note"] = self.users["measures_note"]
         if self.window == ALWAYS:
             return stored
         people, places = self._diaries.people.copy(), self._stored("places")

@@ -49,15 +49,12 @@ class Batches:
     manifest: dict[str, Any] | None  # None for tables in memory
 
     @classmethod
-    def of(cls, source: Folder | Found, records: pd.DataFrame | None = None) -> "Batches":
+    def of(cls, source: Folder | Found) -> "Batches":
         if isinstance(source, Found):
             if source.moves is None:
                 raise MobilityError("These places have no roles yet. Call mobility.assign_roles first.")
-            frames = vars(source) | ({} if records is None else {"records": records})
-            in_memory = _InMemory({name: table for name, table in frames.items() if table is not None})
+            in_memory = _InMemory({name: table for name, table in vars(source).items() if table is not None})
             return cls(in_memory, [in_memory], None)
-        if records is not None:
-            raise MobilityError("A result has its own records. Leave out `records`.")
         view = corrected(source)
         by_part: dict[int, dict[str, list[Correction]]] = defaultdict(dict)
         for user, corrections in view.corrections.items():

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from mobility.common.arrays import DAY, filled
 from mobility.common.geometry import distance_m
 from mobility.measures.paths import Track
+from mobility.presence.gps import too_coarse
 
-COARSEST_FIX_M = 250  # unless the run set its own limit
 MIN_MOVE_M = 200  # from one of a device's fixes to the next, to count as being carried
 
 
@@ -20,10 +20,9 @@ def to_track(records: pd.DataFrame, people: pd.Series, max_accuracy_m: float | N
     time = records["time"].to_numpy("datetime64[s]")
     has_id = records["location_id"].notna()
     usable = (has_id | records["lat"].notna()) & (person >= 0)
-    if "accuracy_m" in records:
-        usable &= has_id | ~(records["accuracy_m"] > (max_accuracy_m or COARSEST_FIX_M))
+    usable &= has_id | ~too_coarse(person, records["accuracy_m"].to_numpy(), max_accuracy_m)
     rows = np.flatnonzero(usable)
-    if "device" in records and records["device"].nunique() > 1:
+    if records["device"].nunique() > 1:
         rows = rows[
             _of_the_carried_device(records.iloc[rows], person[rows], time[rows].astype(np.int64) // DAY)
         ]

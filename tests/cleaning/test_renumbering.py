@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from mobility import analyse
 from mobility.cleaning.renumbering import find_renumbered
@@ -107,3 +108,13 @@ def test_a_whole_network_renumbered_at_once_is_joined_only_where_positions_tell(
     joins = find_renumbered([network(areas, 0, 49, areas / 5), network(areas + 100, 50, 99, areas / 5)], 0)
     assert len(joins) == 2000
     assert (joins.new_id.str[1:] == joins.old_id.str[1:]).all()
+
+
+def test_a_tower_s_position_holds_for_all_its_ids():
+    both = commuter(HOME, WORK, days=84)
+    both = moved_to_area(both, 20, both.time > at(24 * 42))
+    early = commuter(HOME, WORK, days=28, user="q")
+    towers = pd.DataFrame(
+        {"location_id": [tower.replace("10.", "20.") for tower in HOME], "lat": 48.0, "lon": 11.0}
+    )
+    assert analyse([both, early], towers=towers).table("places", "q").lat[0] == pytest.approx(48)

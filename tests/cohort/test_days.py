@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mobility.cohort.days import day_type_table, find_day_types
+from mobility.cohort.days import count_days, day_type_table, find_day_types, nearest_type
 from mobility.cohort.hours import hourly_roles, pack, unpack
 from mobility.cohort.routine import find_routine
 
@@ -16,7 +16,9 @@ def packed(*days):
 
 
 def types_in(days):
-    return day_type_table(find_day_types(days), np.zeros((8, 8), int))
+    types = find_day_types(days)
+    counts = count_days(np.zeros(len(days), int), np.zeros(len(days), int), nearest_type(days, types.modes))
+    return day_type_table(types, counts)[: len(types.modes)]
 
 
 @given(st.lists(st.tuples(st.integers(0, 200), st.integers(1, 2000), st.integers(1, 3)), min_size=1))
@@ -86,3 +88,16 @@ def test_coverage_adds_up_each_days_stays(commuters):
     assert coverage["date"].tolist() == pd.date_range("2024-01-01", periods=21).tolist()
     assert coverage["people"].eq(2).all()
     assert coverage["hours"].tolist() == ([47] * 5 + [48] * 2) * 3
+
+
+@given(st.lists(st.text(".HWO", min_size=24, max_size=24), max_size=20))
+def test_a_type_s_label_is_true_of_each_of_its_days(odd_days):
+    letters = [OFFICE] * 40 + [FREE] * 40 + ["H" * 7 + "." * 17, "H" * 10 + "O" * 3 + "H" * 11, *odd_days]
+    days = packed(*letters)
+    types = find_day_types(days)
+    day_type = nearest_type(days, types.modes)
+    labels = day_type_table(types, count_days(0 * days, 0 * days, day_type)).set_index("day_type")["label"]
+    for day, label in zip(letters, labels[day_type + 1], strict=True):
+        assert ("W" in day) == label.startswith("Work")
+        assert label != "Home all day" or (day.count("H") >= 20 and "O" not in day)
+        assert label != "Work 09–17" or 2 * day[9:17].count("W") >= day.count("W")

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mobility.measures.people import measure
 from mobility.roles import assign_roles
@@ -87,3 +89,32 @@ def test_distances_are_null_where_coordinates_are_mostly_missing():
 def test_a_home_and_a_job_of_different_periods_make_no_commute():
     life = Life(140).staying("flat", 90).working(since=91)
     assert np.isnan(measures_of(life, home=(50, 8), flat=(40, 8), work=(40, 8.1))["commute_km"])
+
+
+def test_the_commute_is_the_time_in_travel_without_the_stops_on_the_way():
+    life = Life().at(UNSEEN, 7.5, 10).at("school", 7.75, 1).working()
+    assert measures_of(life)[["commute_minutes", "home_departure_hour"]].tolist() == [30, 7.5]
+
+
+def test_a_split_shift_is_one_working_day():
+    assert measures_of(Life().working(7, 4).working(15, 4))[TIMES].tolist() == [7, 7, 19, 19]
+
+
+@given(st.lists(st.tuples(st.floats(5, 16), st.floats(2, 11), st.floats(0, 2)), min_size=28, max_size=28))
+def test_usual_times_are_always_in_order(days):
+    life = Life(28)
+    for day, (hour, hours, errand) in enumerate(days):
+        life.at("shop", hour - errand, errand, EVERY_DAY, day, day + 1).working(
+            hour, hours, since=day, until=day + 1
+        )
+    times = measures_of(life)[TIMES].dropna().to_numpy(float)
+    assert (np.diff((times - times[:1]) % 24) >= 0).all()
+
+
+def test_too_little_data_gives_no_measure_and_says_why():
+    measures = measures_of(Life(2).working())
+    assert measures.drop(["coverage", "measures_note"]).isna().all()
+    assert "fewer than 3 days" in measures["measures_note"]
+    assert (
+        "differ too much" in measures_of(Life().working(6, until=42).working(14, since=42))["measures_note"]
+    )

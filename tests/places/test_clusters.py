@@ -6,7 +6,7 @@ import pytest
 
 import mobility
 from mobility import analyse, explain
-from mobility.analysis.batch import place_people
+from mobility.analysis.batch import Renumbering, place_people
 from mobility.analysis.from_tables import to_rows
 from mobility.cleaning.records import as_records
 from mobility.places.k_search import search_k
@@ -23,7 +23,7 @@ def result(request):
 @pytest.fixture(scope="module")
 def steps(result):
     return place_people(
-        as_records(to_rows(result.records)), result.table("renumbered"), Settings()
+        as_records(to_rows(result.records)), Renumbering(result.table("renumbered")), Settings()
     ).clusters.steps
 
 

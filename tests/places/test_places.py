@@ -89,12 +89,15 @@ def test_a_daily_lunch_is_not_part_of_the_work_place():
     assert members_of(analyse(rows(*zip(hours, towers, strict=True))), "work") == [{"w"}]
 
 
-def test_stops_that_name_their_places_are_never_merged():
-    hours = np.arange(200)
+@pytest.mark.parametrize(("metres", "places"), [(None, 2), (12, 1), (80, 2)])
+def test_named_stops_are_one_place_only_if_they_lie_on_one_spot(metres, places):
+    hours = np.arange(0, 600, 6)
     stops = pd.DataFrame(
-        {"user_id": "p", "location_id": ["a", "b"] * 100, "start": at(hours), "end": at(hours + 1)}
+        {"user_id": "p", "location_id": ["a", "b"] * 50, "start": at(hours), "end": at(hours + 5)}
     )
-    assert len(analyse(stops.assign(lat=48.0, lon=11.0)).places) == 2
+    if metres:
+        stops = stops.assign(lat=48 + hours % 12 / 6 * metres * METRE, lon=11.0)
+    assert len(analyse(stops).places) == places
 
 
 @pytest.mark.parametrize("noise_m", [0, 8])

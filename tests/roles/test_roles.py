@@ -1,3 +1,6 @@
+from functools import reduce
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,8 +63,7 @@ def test_five_calls_a_day_are_usually_enough(name):
 
 
 @pytest.mark.parametrize("kind", [Kind.TOWER_LOG, Kind.STOPS])
-@pytest.mark.parametrize("on", [range(5), EVERY_DAY])
-@pytest.mark.parametrize("hour", [6, 9, 14, 22])
+@pytest.mark.parametrize(("hour", "on"), [*product([6, 9, 14], [range(5), EVERY_DAY]), (22, range(5))])
 @pytest.mark.parametrize("days", [7, 21])
 def test_a_short_clockwork_trace_of_two_places_is_understood(days, hour, on, kind):
     places, person, _ = judge(Life(days, kind).working(hour, 8, on))
@@ -130,7 +132,7 @@ def test_a_batch_may_have_no_places(count):
     empty = people[:count], places[:0], stays[:0]
     roles = assign_roles(*empty)
     assert (len(roles.places), len(roles.moves), roles.people["note"].count()) == (0, 0, count)
-    assert measure(*empty, roles).drop(columns="coverage").isna().all(axis=None)
+    assert measure(*empty, roles).drop(columns=["coverage", "measures_note"]).isna().all(axis=None)
 
 
 def test_evidence_counts_the_observed_days_of_each_place_s_own_period():
@@ -202,14 +204,20 @@ def test_any_stays_give_sound_answers_even_if_the_clock_is_put_back(kind, visits
         {"person": 0, "place": place, "start": end - seconds, "end": end, "seconds": seconds}
     )
     people = pd.DataFrame(
-        {"kind": [kind], "records": 9, "first_seen": stays["start"].min(), "last_seen": end.max()}
+        {
+            "kind": [kind],
+            "records": 9,
+            "coarse_fixes": 0,
+            "first_seen": stays["start"].min(),
+            "last_seen": end.max(),
+        }
     )
     places = pd.DataFrame({"person": 0, "lat": names, "lon": 0.0})
     roles = assign_roles(people, places, stays)
     assert roles.places["confidence"].between(0, 1).all()
     assert (roles.places["evidence"].notna() == (roles.places["role"] != "other")).all()
     assert pd.isna(roles.people["note"][0]) == (roles.people[["home", "work"]] >= 0).all(axis=None)
-    assert not (measure(people, places, stays, roles) < 0).any(axis=None)
+    assert not (measure(people, places, stays, roles).select_dtypes("number") < 0).any(axis=None)
 
 
 def test_the_shipped_weights_fit_the_labelled_stops(shared_data):
@@ -219,3 +227,65 @@ def test_the_shipped_weights_fit_the_labelled_stops(shared_data):
     assert scores.roles.loc["home", "f1"] >= 0.91
     assert scores.roles.loc["work", "f1"] >= 0.80
     assert scores.calibration_error <= 0.05
+
+
+HARD_LIVES = {
+    "shop, every day": lambda: Life(56).working(8, 14, EVERY_DAY),
+    "home only to sleep": lambda: Life(56).working(8.5, 15.5, EVERY_DAY),
+    "until two, and sometimes all night": lambda: (
+        Life(56).working(12, 14, range(6)).at("work", 12, 23, [2], since=21)
+    ),
+    "24-hour shifts": lambda: reduce(
+        lambda life, day: life.at("work", 7.5, 24, EVERY_DAY, day, day + 1), range(0, 84, 3), Life()
+    ),
+    "school run": lambda: Life().at("school", 8.25, 0.5).at("school", 15, 0.75),
+    "daily cafe": lambda: Life().at("cafe", 9.5, 2, EVERY_DAY),
+    "phone left at work": lambda: Life(42).working(13, 13, EVERY_DAY).staying("work", 33, 37),
+}
+
+
+@pytest.mark.parametrize("name", HARD_LIVES)
+def test_unusual_lives_get_their_roles(name):
+    assert wrong_roles(judge(HARD_LIVES[name]())[0]) == {}
+
+
+def test_a_taxi_has_no_home():
+    life, random = Life(42, Kind.GPS), np.random.default_rng(0)
+    waits = random.choice(["queue", "queue", "rank", "depot", UNSEEN], 42 * 96).astype(object)
+    rides = np.column_stack([waits, np.full(len(waits), UNSEEN)]).ravel()
+    life.where = rides.repeat(random.integers(1, 7, len(rides)))[: 42 * 96]
+    assert wrong_roles(judge(life)[0]) == {}
+
+
+def test_two_homes_never_claim_the_same_night():
+    places = judge(LIVES["every other night elsewhere"]())[0].query("role == 'home'")
+    nights = places["evidence"].str.extract(r"Here on (\d+) of").astype(int)[0]
+    assert nights.sum() == pytest.approx(84, abs=1)
+
+
+def test_a_night_worker_s_nights_are_counted_in_their_own_sleeping_hours():
+    evidence = judge(LIVES["night shift"]())[0].loc["home", "evidence"]
+    assert evidence.startswith("Here on 84 of 84 observed nights")
+    assert "hours of sleep" in evidence
+
+
+def test_where_two_readings_fit_the_confidence_says_so():
+    """Eight hours at one place every single night may be a job or a bed."""
+    places, person, _ = judge(Life(42).working(22, 8, EVERY_DAY))
+    assert places.loc["work", "confidence"] < 0.8
+    assert pd.notna(person["review"])
+
+
+@pytest.mark.parametrize(
+    ("life", "reason"),
+    [
+        (lambda: Life().working(), None),
+        (lambda: Life().at("shop", 10, 1, [5]), "lies in one place on most days"),
+        (lambda: Life(4).working(), "little data"),
+        (lambda: Life().working(22, 8), "often used at night"),
+        (lambda: Life().staying(UNSEEN, 0).at("office", 8, 11), "No home was found"),
+    ],
+)
+def test_review_says_what_to_look_at(life, reason):
+    review = judge(life())[1]["review"]
+    assert reason in review if reason else pd.isna(review)

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -134,7 +135,7 @@ def test_a_path_passes_over_coarse_fixes_and_a_device_left_at_home(gps):
     coarse = phone.assign(time=later, lat=phone["lat"] + 2 * KM, accuracy_m=2000.0)
     tablet = phone.assign(time=later, device=1, **phone.groupby("user_id")[["lat", "lon"]].transform("first"))
     mixed = pd.concat([phone, coarse, tablet]).sort_values(["user_id", "time"], ignore_index=True)
-    alone, together = (mobility.measure(found, records=each).trips for each in (records, mixed))
+    alone, together = (mobility.measure(replace(found, records=each)).trips for each in (records, mixed))
     pd.testing.assert_frame_equal(alone[alone["observed"]], together[alone["observed"]])
 
 
@@ -171,7 +172,7 @@ def test_batches_one_person_and_tables_in_memory_give_the_same_rows(gps):
     simulation, result = gps
     assert len(result.parts) > 2
     records = mobility.clean(simulation.records)
-    in_memory = mobility.measure(mobility.assign_roles(mobility.find_places(records)), records=records)
+    in_memory = mobility.measure(mobility.assign_roles(mobility.find_places(records)))
     whole, one = mobility.measure(result), mobility.measure(result, user=5)
     for name in TABLES:
         table = getattr(whole, name)

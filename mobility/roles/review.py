@@ -1,0 +1,53 @@
+"""The reasons why someone should look at a person's answer."""
+
+import numpy as np
+import pandas as pd
+
+from mobility.common.kinds import Kind
+from mobility.roles.evidence import mostly_coarse, sentences
+from mobility.roles.model import HOME, OTHER, WORK
+from mobility.roles.rhythm import Rhythms
+
+SURE_OF_MAIN, SURE_OF_FURTHER = 0.8, 0.9
+NEAR_MISS = 0.65  # a place that is no surer than this to have no role
+MIN_DAYS, MIN_COVERAGE = 7, 0.3
+MIN_NIGHTS = 5  # observed, to judge by
+FEW_NIGHTS_AT_HOME, MANY_NIGHTS_AT_WORK = 0.5, 0.2  # shares of the observed nights
+MOSTLY_AT_NIGHT = 0.6
+STILL_SHARE = 0.5  # of the days
+
+
+def reasons_to_review(
+    people: pd.DataFrame, judged: pd.DataFrame, rhythms: Rhythms, home: np.ndarray, work: np.ndarray
+) -> pd.Series:
+    """Every reason that applies to each person, as sentences; null if none does.
+
+    `judged` are the candidates with their `role` and its `chance`; `home` and `work` are the main places.
+    """
+    person, role, chance = (judged[name].to_numpy() for name in ("person", "role", "chance"))
+    is_main = (judged.index == home[person]) | (judged.index == work[person])
+    is_home, is_work = role == HOME, role == WORK
+    nights, nights_seen = judged["nights"].to_numpy(), judged["nights_seen"].to_numpy()
+
+    def anyone(places: np.ndarray) -> np.ndarray:
+        return np.bincount(person, places, len(people)) > 0
+
+    has_records = people["records"].to_numpy() > 0
+    thin = anyone(judged["coverage"].to_numpy() < MIN_COVERAGE) & (people["kind"].to_numpy() != Kind.CALLS)
+    seldom_slept = (judged["sleep_share"].to_numpy() < FEW_NIGHTS_AT_HOME) & (nights_seen >= MIN_NIGHTS)
+    nightly = (nights > MANY_NIGHTS_AT_WORK * nights_seen) & (nights_seen >= MIN_NIGHTS)
+    nightly |= judged["in_night_hours"].to_numpy() > MOSTLY_AT_NIGHT
+    reasons = {
+        "No home was found.": has_records & (home < 0),
+        "The main home is doubtful.": anyone(is_home & is_main & (chance < SURE_OF_MAIN)),
+        "The main work place is doubtful.": anyone(is_work & is_main & (chance < SURE_OF_MAIN)),
+        "A further home is doubtful.": anyone(is_home & ~is_main & (chance < SURE_OF_FURTHER)),
+        "A further work place is doubtful.": anyone(is_work & ~is_main & (chance < SURE_OF_FURTHER)),
+        "Another place could be a home or a work place.": anyone((role == OTHER) & (chance < NEAR_MISS)),
+        "Most nights are spent away from the main home.": anyone(is_home & is_main & seldom_slept),
+        "A work place is often used at night.": anyone(is_work & nightly),
+        "The phone lies in one place on most days.": rhythms.still_share > STILL_SHARE,
+        "Most fixes are too coarse to use.": mostly_coarse(people),
+        "There is little data.": has_records & ((rhythms.days_watched < MIN_DAYS) | thin),
+    }
+    return sentences(reasons)
