@@ -72,7 +72,7 @@ def etl(
         uses = runner.map("Surveying towers", partial(_survey, start=start), loaded.paths_with("area"))
         renumbered = find_renumbered(uses, start)
 
-        batches = plan_batches(loaded, batch_rows)
+        batches = plan_batches(loaded, batch_rows, runner)
         job = _Job(settings, start, Renumbering(renumbered), loaded.side_tables.get("tower_names"), draft)
         counts, profiles, successors = zip(*runner.map("Finding places", job.run, batches), strict=True)
         joins = find_joins(

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobility.common.arrays import DAY, filled
+from mobility.common.compiled import kernel
 from mobility.common.geometry import distance_m
 from mobility.common.rows import Rows
 
@@ -27,6 +28,7 @@ MOST_SUCCESSORS = 3  # a tower that fits more cannot be told from its namesakes
 TOWERS_AT_ONCE = 20_000
 
 _JOINS = {"old_id": "str", "new_id": "str", "last_used": "datetime64[s]", "lat": float, "lon": float}
+_SUMS = ("rows", "days", "squares", "first", "last")
 _MERGE = {"area": "min", "cell": "min", "rows": "sum", "days": "sum", "squares": "sum"}
 _MERGE |= {"first": "min", "last": "max", "lat": "min", "lon": "min"}
 
@@ -42,22 +44,26 @@ def _merged(uses: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def _use_in(rows: Rows, study_start: int) -> pd.DataFrame:
     ids, towers = rows.ids, rows.locations
-    code, day = filled(ids.indices, -1), (rows.table["time"].cast(pa.int64()).to_numpy() - study_start) // DAY
-    counted = (code >= 0) & (day >= 0)
-    code, day, count = code[counted].astype(np.intp), day[counted].astype(float), len(towers)
-    first, last = np.full(count, np.inf), np.zeros(count)
-    np.minimum.at(first, code, day)
-    np.maximum.at(last, code, day)
+    sums = np.zeros((len(towers), len(_SUMS)))
+    _sum_days(filled(ids.indices, -1), rows.table["time"].cast(pa.int64()).to_numpy(), study_start, sums)
     use = towers.to_pandas().reindex(columns=["area", "cell", "lat", "lon"])
-    use = use.assign(
-        location_id=ids.dictionary.to_pandas(),
-        rows=np.bincount(code, minlength=count),
-        days=np.bincount(code, day, count),
-        squares=np.bincount(code, day**2, count),
-        first=first,
-        last=last,
-    )
+    use = use.assign(location_id=ids.dictionary.to_pandas(), **dict(zip(_SUMS, sums.T, strict=True)))
     return use[(use["rows"] > 0) & use["area"].notna()]
+
+
+@kernel
+def _sum_days(code: np.ndarray, time: np.ndarray, study_start: int, sums: np.ndarray) -> None:
+    """Fill a row of `_SUMS` for each location."""
+    for row in range(len(code)):
+        tower, day = code[row], (time[row] - study_start) // DAY
+        if tower >= 0 and day >= 0:
+            if sums[tower, 0] == 0 or day < sums[tower, 3]:
+                sums[tower, 3] = day
+            if day > sums[tower, 4]:
+                sums[tower, 4] = day
+            sums[tower, 0] += 1
+            sums[tower, 1] += day
+            sums[tower, 2] += day * day
 
 
 def find_renumbered(uses: Sequence[pd.DataFrame], study_start: int) -> pd.DataFrame:

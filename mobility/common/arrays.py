@@ -103,17 +103,25 @@ def filled(column: pa.ChunkedArray | pa.Array, missing: float) -> np.ndarray:
     return np.require(pc.fill_null(column, missing).to_numpy(zero_copy_only=False), requirements="W")
 
 
+def single_array(column: pa.ChunkedArray) -> pa.Array:
+    """Without the copy that `combine_chunks` makes even of one chunk."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def used_codes(ids: pa.DictionaryArray) -> np.ndarray:
-    return np.flatnonzero(np.bincount(ids.indices.drop_null(), minlength=len(ids.dictionary)))
+    used = np.zeros(len(ids.dictionary), bool)
+    used[ids.indices.drop_null().to_numpy()] = True
+    return np.flatnonzero(used)
 
 
 def sorted_dictionary(ids: pa.DictionaryArray) -> pa.DictionaryArray:
-    """The same ids, coded from 0 in text order, with no unused entry."""
+    """The same ids, coded from 0 in text order, with no unused entry. The dictionary has no repeats."""
     used = used_codes(ids)
-    values = ids.dictionary.take(used)
-    in_order = values.unique().sort()
-    if in_order.equals(ids.dictionary):
+    in_order = used[pc.sort_indices(ids.dictionary.take(used)).to_numpy()]
+    if np.array_equal(in_order, np.arange(len(ids.dictionary))):
         return ids
     codes = np.zeros(len(ids.dictionary), np.int32)
-    codes[used] = pc.index_in(values, in_order)
-    return pa.DictionaryArray.from_arrays(pa.array(codes).take(ids.indices), in_order, safe=False)
+    codes[in_order] = np.arange(len(used))
+    return pa.DictionaryArray.from_arrays(
+        pa.array(codes).take(ids.indices), ids.dictionary.take(in_order), safe=False
+    )

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.common.arrays import DAY, example_rows, filled, used_codes
+from mobility.common.arrays import DAY, example_rows, filled, single_array, used_codes
 
 ID = pa.dictionary(pa.int32(), pa.string())
 POSITION = ("lat", "lon")
@@ -62,8 +62,7 @@ class Rows:
         """Each row's location."""
         if "location_id" not in self.table.column_names:
             return pa.nulls(len(self), ID)
-        ids = self.table["location_id"]
-        return ids.chunk(0) if ids.num_chunks == 1 else ids.combine_chunks()
+        return single_array(self.table["location_id"])
 
     def per_day(self) -> Counter[int]:
         """How many rows there are on each day since 1970."""

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import pandas as pd
 import pyarrow as pa
 
+from mobility.common.arrays import single_array
 from mobility.loaders.files import reading
 
 BLOCK_ROWS = 500_000
@@ -163,7 +164,4 @@ def scan(table: Table, names: Sequence[str] | None) -> Iterator[pa.Table]:
 
 
 def by_meaning(values: pa.Table, meanings: Mapping[str, str]) -> dict[str, pa.Array]:
-    columns = {meaning: values[name] for meaning, name in meanings.items()}
-    return {
-        meaning: c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for meaning, c in columns.items()
-    }
+    return {meaning: single_array(values[name]) for meaning, name in meanings.items()}
