@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from typing import Annotated, Any
@@ -64,7 +65,23 @@ def _options(
         raise typer.Exit
 
 
+def _reuse_freed_memory() -> None:
+    """By default, glibc and Arrow give each large array back to the system, which clears it for the next.
+
+    That takes a fifth of the time of `etl`, whose batches all need the same arrays.
+    """
+    if "CS_GNU_LIBC_VERSION" not in getattr(os, "confstr_names", ()):
+        return
+    import ctypes
+
+    trim_threshold, mmap_threshold, arena_max = -1, -3, -8  # from malloc.h
+    for option, value in {trim_threshold: 2**28, mmap_threshold: 2**25, arena_max: 1}.items():
+        ctypes.CDLL(None).mallopt(option, value)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
 def main() -> None:
+    _reuse_freed_memory()
     # Importing pandas and Numba makes many objects, and searching them for garbage slows a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
