@@ -89,9 +89,12 @@ class _Inflating(io.RawIOBase):
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[BinaryIO]:
+def open_bytes(path: Path, span: range | None = None) -> Iterator[BinaryIO]:
     with path.open("rb") as file:
-        yield io.BufferedReader(_Inflating(path, file)) if path.suffix.lower() in DECOMPRESSORS else file
+        if span is not None:
+            yield pa.PythonFile(file, "r").get_stream(span.start, len(span))
+        else:
+            yield io.BufferedReader(_Inflating(path, file)) if path.suffix.lower() in DECOMPRESSORS else file
 
 
 def detect_encoding(path: Path) -> str:
@@ -112,11 +115,15 @@ def check_encoding(name: str | None) -> None:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str, span: range | None = None) -> Iterator[TextIO]:
+    """`span` is the bytes to read of a file that is not compressed."""
     if codecs.lookup(encoding).name in ("ascii", "utf-8"):
         encoding = "utf-8-sig"  # which reads both, with or without a byte-order mark
     # Escaping a stray byte, unlike replacing it, keeps different ids different.
-    with open_bytes(path) as file, io.TextIOWrapper(file, encoding, errors="backslashreplace") as stream:
+    with (
+        open_bytes(path, span) as file,
+        io.TextIOWrapper(file, encoding, errors="backslashreplace") as stream,
+    ):
         yield stream
 
 

@@ -4,10 +4,10 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
-from typing import Self, TextIO
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,12 +16,19 @@ import pyarrow.csv
 
 from mobility.loaders.files import MB, NotATraceError, open_text, read_lines
 from mobility.loaders.formats.header import SEARCHED_ROWS, find_header, has_known_names
+from mobility.loaders.formats.text_parts import (
+    LINE_FEED,
+    QUOTE,
+    TextPart,
+    close_quote,
+    count_byte,
+    text_parts,
+)
 from mobility.loaders.table import Block, Table
 from mobility.loaders.values.scalars import flags
 
 BLOCK_CHARACTERS = 8 * MB
 SMALL_BLOCK = 16_000  # below this, starting Arrow's reader costs more than it saves
-_MAX_LINES_IN_A_VALUE = 100
 _LONGEST_VALUE = 100_000  # within what the csv module accepts
 _MAX_BROKEN_LINES = 1000  # more than the good ones, in one block
 
@@ -33,6 +40,7 @@ class DelimitedTable(Table):
     names: list[str]
     lines_above: int  # the title and the header
     width: int  # fields in a usual line, counting empty ones after the last column
+    part: TextPart | None = None  # the whole file, by default
 
     format = "CSV"
     unit = "line"
@@ -60,46 +68,46 @@ class DelimitedTable(Table):
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[Block]:
         return self._read(columns, BLOCK_CHARACTERS)
 
+    def parts(self) -> list[Self]:
+        return [replace(self, part=part) for part in text_parts(self.path, self.encoding)] or [self]
+
     def _read(self, columns: Sequence[str] | None, block_size: int) -> Iterator[Block]:
         wanted = list(columns or self.names)
-        line = self.lines_above + 1
-        with open_text(self.path, self.encoding) as stream:
-            for _ in range(self.lines_above):
+        span, lines_before = self.part or (None, 0)
+        line = max(lines_before, self.lines_above) + 1
+        with open_text(self.path, self.encoding, span) as stream:
+            for _ in range(self.lines_above - lines_before):
                 stream.readline(MB)
-            while text := self._read_block(stream, block_size):
-                numbers = range(line, line + text.count("\n") + (text[-1] != "\n"))
+            while text := read_lines(self.path, stream, block_size):
+                data = text.encode()
+                if (quotes := count_byte(data, QUOTE)) % 2:
+                    text = close_quote(text, quotes, stream)
+                    data = text.encode()
+                numbers = range(line, line + count_byte(data, LINE_FEED) + (text[-1] != "\n"))
                 line = numbers.stop
                 if text.isspace():
                     continue
-                block = self._split_regular(text, wanted, numbers) or self._split_any(
+                block = self._split_regular(data, wanted, numbers) or self._split_any(
                     text, wanted, numbers[0]
                 )
                 if columns and numbers[-1] in block.numbers[-1:] and self._is_cut(text, block.values):
                     block = Block(block.values[:-1], block.numbers[:-1], [*block.broken, numbers[-1]])
                 yield block
 
-    def _read_block(self, stream: TextIO, size: int) -> str:
-        text = read_lines(self.path, stream, size)
-        if '"' in text and text.count('"') % 2:  # it ends inside a quoted value
-            for _ in range(_MAX_LINES_IN_A_VALUE):
-                text += (more := stream.readline(MB))
-                if more.count('"') % 2:
-                    break
-        return text
-
     def _is_cut(self, text: str, values: pa.Table) -> bool:
         closed = text[-1] in '\n"' or (text[-1] == self.separator and self.width > len(self.names))
         return not closed and self.names[-1] in values.column_names and _ends_short(values[self.names[-1]])
 
-    def _split_regular(self, text: str, wanted: list[str], numbers: range) -> Block | None:
-        odd_quotes = '"' in text and (f'{self.separator} "' in text or text.count('"') % 2)
-        if len(text) < SMALL_BLOCK or self.separator == " " or odd_quotes:
+    def _split_regular(self, data: bytes, wanted: list[str], numbers: range) -> Block | None:
+        if len(data) < SMALL_BLOCK or self.separator == " " or self._has_odd_quotes(data):
             return None
         spare = [f"\n{position}" for position in range(len(self.names), self.width)]
         try:
             values = pyarrow.csv.read_csv(
-                pa.py_buffer(text.encode()),
-                pyarrow.csv.ReadOptions(column_names=self.names + spare, use_threads=len(text) > MB),
+                pa.py_buffer(data),
+                pyarrow.csv.ReadOptions(
+                    column_names=self.names + spare, use_threads=not self.part and len(data) > MB
+                ),
                 pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False,
@@ -115,10 +123,18 @@ class DelimitedTable(Table):
         lengths = (pc.binary_length(column).to_numpy() for column in values.columns)
         empty = next(lengths) == 0
         if empty.any() and (empty := empty & (sum(lengths) == 0)).any():
-            lines = pc.split_pattern(pa.array([text]), "\n").values[: len(values)]
+            lines = pc.split_pattern(pa.array([data], pa.string()), "\n").values[: len(values)]
             filled = flags(pc.not_equal(pc.utf8_trim(lines, f'{self.separator}" '), ""))
             return Block(values.filter(filled), (np.flatnonzero(filled) + numbers.start).tolist())
         return Block(values, numbers)
+
+    def _has_odd_quotes(self, data: bytes) -> bool:
+        """One that is never closed, or that follows a separator and a space."""
+        if QUOTE not in data:
+            return False
+        each = np.frombuffer(data, np.uint8)
+        spaced = (each[2:] == QUOTE) & (each[1:-1] == ord(" ")) & (each[:-2] == ord(self.separator))
+        return bool(count_byte(data, QUOTE) % 2 or spaced.any())
 
     def _split_any(self, text: str, wanted: list[str], first_line: int) -> Block:
         positions = [self.names.index(name) for name in wanted]

@@ -169,7 +169,8 @@ def to_positions(columns: Columns) -> tuple[np.ndarray, np.ndarray, dict[str, np
     good = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
     if good.all():
         return lat, lon, {}
-    lon = np.where((lon > 180) & (lon <= 360), lon - 360, lon)  # longitudes may run from 0 to 360
+    if (eastern := (lon > 180) & (lon <= 360)).any():  # longitudes may run from 0 to 360
+        lon = np.where(eastern, lon - 360, lon)
     unreadable = np.isnan(lat) | np.isnan(lon)
     unreadable[unreadable] = ~np.logical_and.reduce(
         [is_missing(values.filter(unreadable)) for values in given]
@@ -179,7 +180,8 @@ def to_positions(columns: Columns) -> tuple[np.ndarray, np.ndarray, dict[str, np
         "coordinates out of range": ~unreadable & ((np.abs(lat) > 90) | (np.abs(lon) > 180)),
         "coordinates 0,0": (lat == 0) & (lon == 0),
     }
-    faulty = np.logical_or.reduce(list(faults.values()))
+    if not (faulty := np.logical_or.reduce(list(faults.values()))).any():
+        return lat, lon, {}
     return np.where(faulty, np.nan, lat), np.where(faulty, np.nan, lon), faults
 
 

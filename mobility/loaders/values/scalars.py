@@ -61,6 +61,8 @@ def rewrite(text: pa.Array, pattern: str, function: Callable[[str], str]) -> pa.
 def to_numbers(values: pa.Array, *, decimal_comma: bool = True) -> np.ndarray:
     """Floats, with NaN for whatever is not a number."""
     values = decoded(values)
+    if values.type == pa.string():  # an empty field would fail the cast
+        values = blank(values, flags(pc.equal(pc.binary_length(values), 0)))
     try:
         # A failing cast is slow, so try it on a few values first.
         values[:100].cast(pa.float64(), safe=False)
