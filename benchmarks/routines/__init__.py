@@ -7,6 +7,7 @@ is fitted on these, so where two lives look alike, it learns to be unsure.
 
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -28,7 +29,9 @@ def draw_routines(count: int, *, seed: int) -> Diaries:
         places += [(len(people), ROLE_OF.get(place, "other"), np.nan, np.nan) for place in seen]
         people.append((kind, len(start), start[0], end[-1], way))
     return Diaries(
-        pd.DataFrame(people, columns=["kind", "records", "first_seen", "last_seen", "way"]).assign(coarse_fixes=0),
+        pd.DataFrame(people, columns=["kind", "records", "first_seen", "last_seen", "way"]).assign(
+            coarse_fixes=0
+        ),
         pd.DataFrame(places, columns=["person", "role", "lat", "lon"]).astype({"person": "int32"}),
         pd.DataFrame(np.concatenate(stays), columns=["person", "place", "start", "end", "seconds"]).astype(
             {"person": "int32", "place": "int32"}

@@ -46,5 +46,7 @@ def add_campus_days(life: "Life") -> None:
     first, second = np.argsort(-weekly)[:2]
     if weekly[first] > random.uniform(*HOURS_FOR_WORK):
         place[first] = JOB
-        place[second] = OTHER_JOB if weekly[second] > random.uniform(*HOURS_FOR_SECOND_WORK) else place[second]
+        place[second] = (
+            OTHER_JOB if weekly[second] > random.uniform(*HOURS_FOR_SECOND_WORK) else place[second]
+        )
     life.where[building >= 0], life.where[building == UNSEEN] = place[building[building >= 0]], UNSEEN

@@ -19,7 +19,9 @@ class Shift(NamedTuple):
 
 def draw_shifts(life: "Life") -> list[Shift]:
     random = life.random
-    hours = random.uniform(*[(3.5, 7), (7, 10.5), (10.5, 17), (23.5, 25)][random.choice(4, p=[0.18, 0.53, 0.23, 0.06])])
+    hours = random.uniform(
+        *[(3.5, 7), (7, 10.5), (10.5, 17), (23.5, 25)][random.choice(4, p=[0.18, 0.53, 0.23, 0.06])]
+    )
     hour = random.uniform(6, 11) if life.chance(0.55) or hours > 23 else random.uniform(0, 24)
     if 7 < hours < 13 and life.chance(0.14):  # a shift that ends in the morning, or soon after midnight
         hour = random.uniform(*([29.5, 32.5] if life.chance(0.65) else [24, 28])) - hours
@@ -45,7 +47,9 @@ def draw_shifts(life: "Life") -> list[Shift]:
     start += random.normal(0, life.jitter / (1 + 2 * overnight), len(days))
     length = (length + random.normal(0, life.jitter / (1 + overnight), len(days))).clip(1)
 
-    shifts = [Shift(*each) for each in zip(days, start, length, strict=True) if not life.chance(life.jitter / 8)]
+    shifts = [
+        Shift(*each) for each in zip(days, start, length, strict=True) if not life.chance(life.jitter / 8)
+    ]
     if 10 < hours < 17 and not overnight and life.chance(0.3):
         rest, before = random.uniform(2, hours - 6.5), random.uniform(0.3, 0.6)
         shifts = [half for shift in shifts for half in _split(shift, min(rest, shift.hours / 2), before)]
@@ -56,10 +60,18 @@ def _working_days(life: "Life", hours: float, overnight: bool) -> np.ndarray:
     random = life.random
     if hours > 23 or life.chance(0.2 if overnight else 0.05):  # a rota that ignores the week
         on = random.choice([1, 2], p=[0.85, 0.15]) if hours > 23 else random.integers(2, 8)
-        off = on * random.integers(1, 4) + life.chance(0.3) if hours > 23 else random.integers(max(on // 2, 2), on + 2)
+        off = (
+            on * random.integers(1, 4) + life.chance(0.3)
+            if hours > 23
+            else random.integers(max(on // 2, 2), on + 2)
+        )
         rota = np.arange(on + off) < on
         if hours > 23 and life.chance(0.25):
-            rota = random.permutation(np.arange(7) < 2) if life.chance(0.4) else np.array([1, 0, 1, 0, 1, 0, 0, 0, 0])
+            rota = (
+                random.permutation(np.arange(7) < 2)
+                if life.chance(0.4)
+                else np.array([1, 0, 1, 0, 1, 0, 0, 0, 0])
+            )
         return np.flatnonzero(np.roll(rota, random.integers(len(rota)))[np.arange(life.days) % len(rota)])
     if overnight:
         count = random.choice([3, 4, 5, 6], p=[0.12, 0.25, 0.48, 0.15])
@@ -76,11 +88,16 @@ def _working_days(life: "Life", hours: float, overnight: bool) -> np.ndarray:
 
 def _split(shift: Shift, rest: float, before: float) -> tuple[Shift, Shift]:
     first = (shift.hours - rest) * before
-    return shift._replace(hours=first), shift._replace(hour=shift.hour + first + rest, hours=shift.hours - first - rest)
+    return shift._replace(hours=first), shift._replace(
+        hour=shift.hour + first + rest, hours=shift.hours - first - rest
+    )
 
 
 def _with_second_job(life: "Life", shifts: list[Shift]) -> list[Shift]:
-    random, kind = life.random, life.random.choice(["none", "new", "shared", "extra"], p=[0.69, 0.11, 0.09, 0.11])
+    random, kind = (
+        life.random,
+        life.random.choice(["none", "new", "shared", "extra"], p=[0.69, 0.11, 0.09, 0.11]),
+    )
     if kind == "new":
         day = life.turning_point()
         later = shifts if life.chance(0.6) else [each for each in draw_shifts(life) if not each.second_job]
@@ -93,7 +110,11 @@ def _with_second_job(life: "Life", shifts: list[Shift]) -> list[Shift]:
         return [shift._replace(second_job=life.weekday[shift.day] in weekdays) for shift in shifts]
     if kind == "extra" and shifts and np.quantile([each.hour + each.hours for each in shifts], 0.8) < 18.5:
         if life.chance(0.6):
-            days, hour, hours = life.on(life.some(life.week, 2, 4)), random.uniform(17.5, 19), random.uniform(3.5, 5.5)
+            days, hour, hours = (
+                life.on(life.some(life.week, 2, 4)),
+                random.uniform(17.5, 19),
+                random.uniform(3.5, 5.5),
+            )
         else:
             days, hour, hours = life.on(life.week[5:]), random.uniform(8, 15), random.uniform(4.5, 9)
         return shifts + [Shift(day, hour + random.normal(0, life.jitter / 3), hours, True) for day in days]

@@ -3,7 +3,21 @@
 import numpy as np
 
 from routines.campus import add_campus_days
-from routines.codes import BAR, FIRST_ERRAND, FIRST_HABIT, FIRST_HOTEL, FIRST_SIGHT, FIRST_SITE, FRIEND, HOME, JOB, OTHER_HOME, OTHER_JOB, STEPS, UNSEEN
+from routines.codes import (
+    BAR,
+    FIRST_ERRAND,
+    FIRST_HABIT,
+    FIRST_HOTEL,
+    FIRST_SIGHT,
+    FIRST_SITE,
+    FRIEND,
+    HOME,
+    JOB,
+    OTHER_HOME,
+    OTHER_JOB,
+    STEPS,
+    UNSEEN,
+)
 from routines.jobs import Shift, draw_shifts
 
 FIRST_MONDAY = 19_730  # days since 1970
@@ -14,7 +28,9 @@ class Life:
     def __init__(self, random: np.random.Generator, days: int | None = None) -> None:
         self.random, self.days = random, days or random.choice(LENGTHS)
         self.jitter = random.choice([0, 0.1, 0.25, 0.5, 1], p=[0.1, 0.25, 0.3, 0.2, 0.15])  # in hours
-        self.travel = random.choice([0, random.uniform(0.1, 0.4), random.uniform(0.3, 1)], p=[0.15, 0.5, 0.35])
+        self.travel = random.choice(
+            [0, random.uniform(0.1, 0.4), random.uniform(0.3, 1)], p=[0.15, 0.5, 0.35]
+        )
         self.first_day = FIRST_MONDAY + random.integers(7)
         self.weekday = (np.arange(self.days) + self.first_day - FIRST_MONDAY) % 7
         # The days of the working week in order, then the days off.
@@ -72,7 +88,9 @@ class Life:
         longest, driving, hour = random.uniform(0.5, 3.5), np.exp(random.uniform(-2, 1.6)), 0.0
         while hour < self.days * 24:
             hours = random.uniform(0.15, longest)
-            self.where[self.span(0, hour, hours)] = FIRST_ERRAND + random.choice(len(liking), p=liking / liking.sum())
+            self.where[self.span(0, hour, hours)] = FIRST_ERRAND + random.choice(
+                len(liking), p=liking / liking.sum()
+            )
             hour += hours + 0.2 + random.exponential(driving)
         if self.days >= 14 and self.chance(0.25):
             hotel = FIRST_HOTEL + (random.random(self.days) < random.uniform(0.4, 1)).cumsum()
@@ -94,13 +112,19 @@ class Life:
             days, evening = self.on(self.week[0]), random.choice([evening - 24, 12])
             until = 24 * random.integers(3, 5) + 12
         elif habit == 3:  # nights at a partner's
-            days = self.on(self.some(self.week, 2, 4), 0.95) if self.chance(0.5) else self.on(self.week, random.uniform(0.27, 0.55))
+            days = (
+                self.on(self.some(self.week, 2, 4), 0.95)
+                if self.chance(0.5)
+                else self.on(self.week, random.uniform(0.27, 0.55))
+            )
             until = random.choice([random.uniform(31, 35), 24 + evening], p=[0.8, 0.2])
         else:
             days, until = self.on(self.week[6])[::2], evening + 7 * 24
         spread = random.uniform(0.5, 1.6), random.uniform(0.2, 1)
         for day in days:
-            arrival, departure = random.normal([evening, until], spread)  # nobody keeps to a timetable for these
+            arrival, departure = random.normal(
+                [evening, until], spread
+            )  # nobody keeps to a timetable for these
             lie_in = random.uniform(0, 3) * (self.weekday[day] in self.week[4:6])
             self.visit(OTHER_HOME, day, arrival, departure + lie_in - arrival, self.travel)
 
@@ -109,23 +133,33 @@ class Life:
         liking = 1 / np.arange(1, random.integers(3, FIRST_SIGHT - FIRST_ERRAND)) ** random.uniform(0.3, 1.3)
         longest = random.uniform(1.2, 3.5)
         days = random.integers(self.days, size=int(self.days * np.exp(random.uniform(-1.8, 1.1))))
-        for day, errand in zip(days, random.choice(len(liking), len(days), p=liking / liking.sum()), strict=True):
+        for day, errand in zip(
+            days, random.choice(len(liking), len(days), p=liking / liking.sum()), strict=True
+        ):
             self.visit(FIRST_ERRAND + errand, day, random.uniform(9, 21), random.uniform(0.3, longest))
         for habit in range(FIRST_HABIT, FIRST_HABIT + random.integers(4)):
             hour = random.uniform(17.5, 20) if employed and self.chance(0.7) else random.uniform(7, 19)
             daily = self.chance(0.2 if employed else 0.55)
             weekdays = self.week[: random.choice([5, 6, 7, 7])] if daily else self.some(self.week, 1, 3)
             visits = [(hour, random.uniform(0.5, 3))]
-            if not employed and self.chance(0.12):  # treatment, a day centre or volunteering, as long as a short shift
+            if not employed and self.chance(
+                0.12
+            ):  # treatment, a day centre or volunteering, as long as a short shift
                 visits = [(random.uniform(7, 14), random.uniform(3, 4 if daily else 5))]
             elif daily and self.chance(0.35):  # a school run
-                visits = [(random.uniform(*hours), random.uniform(0.15, 0.8)) for hours in ((7.3, 9), (12, 17))]
+                visits = [
+                    (random.uniform(*hours), random.uniform(0.15, 0.8)) for hours in ((7.3, 9), (12, 17))
+                ]
             for day in self.on(weekdays, random.uniform(0.6, 1.3)):
                 for hour, hours in visits:
-                    self.visit(habit, day, self.roughly(hour), hours * np.exp(random.normal(0, self.jitter / 3)))
+                    self.visit(
+                        habit, day, self.roughly(hour), hours * np.exp(random.normal(0, self.jitter / 3))
+                    )
         if self.chance(0.5):  # family or a club, once a week
             hour, hours = random.uniform(9, 19), random.uniform(2.5, 6)
-            for day in self.on(random.choice(self.week[4:] if employed else self.week), random.uniform(0.3, 1)):
+            for day in self.on(
+                random.choice(self.week[4:] if employed else self.week), random.uniform(0.3, 1)
+            ):
                 self.visit(FRIEND, day, self.roughly(hour), hours)
 
     def add_sleep(self, shifts: list[Shift], lodging: np.ndarray, *, late: bool) -> None:
@@ -139,9 +173,13 @@ class Life:
         clashes = np.convolve(busy, np.ones(round(hours * STEPS)))[round(hours * STEPS) - 1 :]
         delays = np.arange(-6 * STEPS, 14 * STEPS)
         for day in range(-1, self.days):
-            starts = (self.span(day + 1, self.roughly(bedtime), 0).start - 24 * STEPS + delays).clip(0, len(clashes) - 1)
+            starts = (self.span(day + 1, self.roughly(bedtime), 0).start - 24 * STEPS + delays).clip(
+                0, len(clashes) - 1
+            )
             start = starts[np.argmin(10 * clashes[starts] + np.where(delays < 0, -2 * delays, delays))]
-            sleep = slice(start, start + round(hours * STEPS) if day >= 0 else round((bedtime + hours - 24) * STEPS))
+            sleep = slice(
+                start, start + round(hours * STEPS) if day >= 0 else round((bedtime + hours - 24) * STEPS)
+            )
             self.asleep[sleep], self.where[sleep] = True, lodging[sleep]
 
     def add_nights_out(self) -> None:
@@ -165,7 +203,10 @@ class Life:
         if self.days > 20 and self.chance(0.08):  # a site for a few days, and then the next
             place = FIRST_SITE + (random.random(len(shifts)) < random.uniform(0.15, 0.8)).cumsum()
             if self.chance(0.6):  # a site comes up again, or two are too near to tell apart
-                place = FIRST_SITE + random.integers(int(len(shifts) / 1.5) + 1, size=len(shifts) + 1)[place - FIRST_SITE]
+                place = (
+                    FIRST_SITE
+                    + random.integers(int(len(shifts) / 1.5) + 1, size=len(shifts) + 1)[place - FIRST_SITE]
+                )
         breaks = random.choice([0, 0, 0.3, 0.9])
         classes = random.choice([0, 0.7], p=[0.85, 0.15]) * (self.jitter > 0.2)
         for job, (day, hour, hours, _) in zip(place, shifts, strict=True):
@@ -175,7 +216,13 @@ class Life:
             if 6 < hour < 12 and 6 < hours < 20 and self.chance(breaks):
                 self.visit(FIRST_ERRAND + 2, day, self.roughly(12.5), 0.7, 0.1)
             while 6 < hour < 15 and 5 < hours < 20 and self.chance(classes / 1.5):
-                self.visit(FIRST_ERRAND + random.integers(5), day, hour + random.uniform(0, hours), random.uniform(0.7, 2), 0.1)
+                self.visit(
+                    FIRST_ERRAND + random.integers(5),
+                    day,
+                    hour + random.uniform(0, hours),
+                    random.uniform(0.7, 2),
+                    0.1,
+                )
 
     def add_holidays(self) -> None:
         random = self.random
@@ -184,8 +231,15 @@ class Life:
             length = random.integers(2, longest + 1)
             first, hotel = random.integers(self.days - length + 1), FIRST_HOTEL + trip * self.chance(0.5)
             first = random.choice([first, 0, self.days - length], p=[0.7, 0.15, 0.15])
-            self.visit(hotel, first, random.uniform(11, 20), length * 24 - random.uniform(0, 8), random.uniform(1, 4))
+            self.visit(
+                hotel, first, random.uniform(11, 20), length * 24 - random.uniform(0, 8), random.uniform(1, 4)
+            )
             sights, outings = random.choice([1, 3, 6]), random.choice([0, 0.5, 0.9], p=[0.1, 0.15, 0.75])
             for day in range(first + 1, first + length):
                 if self.chance(outings):
-                    self.visit(FIRST_SIGHT + random.integers(sights), day, random.uniform(9, 13), random.uniform(2, 7))
+                    self.visit(
+                        FIRST_SIGHT + random.integers(sights),
+                        day,
+                        random.uniform(9, 13),
+                        random.uniform(2, 7),
+                    )

@@ -43,7 +43,9 @@ def watch(life: Life, way: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         for day in random.integers(life.days, size=int(life.days * random.choice([0, 0.05, 0.15, 0.5]))):
             where[life.span(day, random.uniform(0, 24), random.exponential(random.choice([4, 14])))] = UNSEEN
         if life.days > 40 and life.chance(0.15):
-            where[life.span(random.integers(life.days), 0, random.uniform(0.1, 0.4) * 24 * life.days)] = UNSEEN
+            where[life.span(random.integers(life.days), 0, random.uniform(0.1, 0.4) * 24 * life.days)] = (
+                UNSEEN
+            )
         steps, silence, lasts = np.flatnonzero(where != UNSEEN), 1, 1
     first = (np.diff(steps, prepend=-99) > silence) | (np.diff(where[steps], prepend=UNSEEN) != 0)
     return where[steps[first]], steps[first], steps[np.roll(first, -1)] + lasts

@@ -1,10 +1,13 @@
 """Writing tables safely: text stays text in spreadsheets."""
 
 import io
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mobility.common import ledger
 from mobility.common.errors import MobilityError
@@ -13,6 +16,7 @@ from mobility.common.own_files import is_result_file
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".json", ".jsonl")
 SHEET_ROWS = 1_048_575  # below the header
+_ROWS_AT_ONCE = 100_000
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"\s*[+\-]?[\d.,]*([eE][+\-]?\d+)?\s*"
 # Leading or trailing zeros, a plus, more digits than a cell shows, an exponent, and a day and month.
@@ -45,11 +49,37 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             lines = suffix == ".jsonl"
             table.to_json(draft, orient="records", lines=lines, date_format="iso", double_precision=15)
         else:
-            # Without a byte-order mark, Excel takes text beyond ASCII for the local code page.
-            encoding = "utf-8" if _is_ascii(table) else "utf-8-sig"
-            separator = "\t" if suffix == ".tsv" else ","
-            defuse_formulas(table).to_csv(draft, sep=separator, index=False, encoding=encoding)
+            _write_csv(defuse_formulas(table), draft, "\t" if suffix == ".tsv" else ",")
     ledger.enter(path)
+
+
+def _write_csv(table: pd.DataFrame, path: Path, separator: str) -> None:
+    """As pandas writes it, but far faster. Arrow's own writer quotes all text, and writes 1.0 as 1."""
+    # Without a byte-order mark, Excel takes text beyond ASCII for the local code page.
+    encoding = "utf-8" if _is_ascii(table) else "utf-8-sig"
+    table[:0].to_csv(path, sep=separator, index=False, encoding=encoding)
+    empty = '""' if table.shape[1] == 1 else ""  # a blank line would be no row
+    # One form of time serves a whole column, so it is chosen before the rows are cut.
+    table = table.astype(dict.fromkeys(table.select_dtypes(["datetime", "timedelta"]), "str"))
+    with path.open("ab") as file:
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            fields = [
+                _fields(values, separator) for _, values in table[start : start + _ROWS_AT_ONCE].items()
+            ]
+            lines = pc.binary_join_element_wise(*fields, separator, null_handling="replace")
+            file.write("".join((line or empty) + os.linesep for line in lines.to_pylist()).encode())
+
+
+def _fields(values: pd.Series, separator: str) -> pa.Array:
+    if values.dtype.kind in "iu":
+        return pa.array(values).cast(pa.string())
+    if values.dtype.kind == "f":
+        text = pa.array(values).cast(pa.string())
+        whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
+        return pc.binary_join_element_wise(text, pc.if_else(whole, ".0", ""), "")
+    text = pa.array(values.astype("str")).cast(pa.string())
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, f'[{separator}"\r\n]'), quoted, text)
 
 
 def _is_ascii(table: pd.DataFrame) -> bool:

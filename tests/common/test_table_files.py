@@ -36,3 +36,22 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_a_csv_file_has_a_byte_order_mark_where_excel_needs_one(tmp_path, name, marked):
     write_table(pd.DataFrame({"name": [name]}), tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_text("utf-8").startswith("\ufeff") == marked
+
+
+@pytest.mark.parametrize(("suffix", "separator"), [(".csv", ","), (".tsv", "\t")])
+def test_a_csv_file_is_what_pandas_would_write(tmp_path, monkeypatch, suffix, separator):
+    monkeypatch.setattr("mobility.common.table_files._ROWS_AT_ONCE", 3)
+    table = pd.DataFrame(
+        {
+            "text, named so": ["a,b", 'say "hi"', "two\nlines", None, "a\tb"],
+            "float": [1.0, -2.0, 0.1 + 0.2, None, float("inf")],
+            "whole": pd.array([1, None, -3, 2**62, 0], "Int64"),
+            "flag": [True, False, True, True, False],
+            "kind": pd.Categorical(["x", None, "y,z", "x", "x"]),
+            "mixed": [1, "a", 2.5, None, True],
+            "time": pd.to_datetime(["2024-03-01"] * 3 + [None, "2024-03-01 08:30"], format="ISO8601"),
+        }
+    )
+    for written in (table, table[["float"]], table[:0]):
+        write_table(written, tmp_path / f"t{suffix}")
+        assert (tmp_path / f"t{suffix}").read_bytes().decode() == written.to_csv(sep=separator, index=False)
