@@ -94,18 +94,18 @@ class Sample:
     def roles(self) -> np.ndarray:
         """The true role of each candidate place."""
         if "role" in self.places:
-            return pd.Index(ROLES).get_indexer(self.places["role"])[self.rhythms.candidates.index]
+            return pd.Index(ROLES).get_indexer(self.places["role"])[self.rhythms.candidates["place"]]
         role = np.full(len(self.places), OTHER)
         for code in (WORK, HOME):
             as_if = self.score(pd.DataFrame({"role": ROLES[code]}, self.places.index))
             role[self.places.merge(as_if.places, "left", on=["user_id", "place_id"])["right"].eq(True)] = code
-        return role[self.rhythms.candidates.index]
+        return role[self.rhythms.candidates["place"]]
 
     def second_examples(self, networks: list[Network]) -> Examples:
         candidates, chances = first_look(self.rhythms, networks)
         rows = chances[:, OTHER] < RULED_OUT
-        inputs = model_inputs(candidates[rows], ALL_FEATURES)
-        return Examples(inputs, self.roles[rows], candidates["person"].to_numpy()[rows])
+        inputs = model_inputs(candidates, ALL_FEATURES, rows)
+        return Examples(inputs, self.roles[rows], candidates["person"][rows])
 
 
 def real_stops() -> Sample:

@@ -57,8 +57,9 @@ def tables(*lives):
     places = stays.groupby("place")[["person", "name"]].first().assign(lat=np.nan, lon=np.nan)
     people = stays.groupby("person").agg(first_seen=("start", "min"), last_seen=("end", "max"))
     people = people.reindex(range(len(lives)), fill_value=0).reset_index(drop=True)
+    records = [5 * life.days if life.kind == Kind.CALLS else 500 for life in lives]
     return (
-        people.assign(kind=[life.kind for life in lives], records=500, coarse_fixes=0),
+        people.assign(kind=[life.kind for life in lives], records=records, coarse_fixes=0),
         places.reset_index(drop=True),
         stays,
     )

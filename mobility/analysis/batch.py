@@ -69,11 +69,11 @@ def list_successors(analysis: Analysis) -> pd.DataFrame:
     found = Whereabouts(analysis.diaries.places, analysis.diaries.stays, analysis.members)
     pairs, presence = find_successors(found, analysis.clusters.space == "handover"), analysis.presence
     ids = {
-        f"{end}_id": presence.ids["location_id"].take(presence.names.code[pairs[f"{end}_name"].to_numpy(int)])
+        f"{end}_id": presence.ids["location_id"].take(presence.names.code[pairs[f"{end}_name"]])
         for end in ("old", "new")
     }
-    ids["user_id"] = analysis.records.user_ids.take(pairs["person"].to_numpy())
-    return pairs.reset_index(drop=True).assign(**{name: values.to_pandas() for name, values in ids.items()})
+    ids["user_id"] = analysis.records.user_ids.take(pairs["person"])
+    return pd.DataFrame(pairs | {name: values.to_pandas() for name, values in ids.items()})
 
 
 def judge_people(diaries: Diaries) -> tuple[Roles, pd.DataFrame]:

@@ -140,6 +140,8 @@ def _numbered_devices(records: Records) -> np.ndarray:
 
 def _spikes(records: Records) -> np.ndarray:
     """Each device has its own track, or two far apart would be each other's spikes."""
+    if records.has_fixes and not is_constant(records.end):  # a stop is no fix
+        records = replace(records, code=np.where(records.end == NO_END, records.code, 0))
     if records.device.max(initial=0) < 2:
         return gps_spikes(records.person, records.code, records.fixes)
     order = np.lexsort((records.device, records.person))

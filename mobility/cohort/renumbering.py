@@ -29,6 +29,8 @@ def find_joins(
 
     `survey(ids)` gives their `id_lifetimes` in each batch. It is only called after a mass turnover.
     """
+    if pairs["user_id"].nunique() < MIN_PEOPLE:
+        return _as_joins(pairs[:0])
     same_mix = pairs["seamless"] | (pairs["mix_difference"] <= MAX_MIX_DIFFERENCE)
     telling = _turnovers(_best_matches(pairs[same_mix & (pairs["hours"] >= MAJOR_HOURS)]))
     moments = _crowded(telling["new_from"].to_numpy(), max(MIN_PEOPLE, MIN_PEOPLE_SHARE * people))

@@ -23,7 +23,7 @@ class Columns:
         for values in columns.values():
             if id(values) not in taken:
                 taken[id(values)] = (
-                    constant(values[0], len(rows)) if is_constant(values) else values.take(rows)
+                    constant(values[0], len(rows)) if is_constant(values) else values.take(rows, axis=0)
                 )
         return replace(self, **{name: taken[id(values)] for name, values in columns.items()})  # type: ignore[type-var]
 

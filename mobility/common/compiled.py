@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Kernels release the GIL, so batches can run in threads."""
     function.__qualname__ += "_" + _fingerprint(function.__globals__)  # which names the cache file
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # no folder at all can be written to
         compiled.enable_caching()  # beside the source or, for a read-only install, in the user's cache
     return cast(Function, compiled)

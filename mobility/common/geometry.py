@@ -21,6 +21,16 @@ def degrees(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def distance_m(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> np.ndarray:
     chord = np.linalg.norm(unit_vectors(lat1, lon1) - unit_vectors(lat2, lon2), axis=-1)
+    return _arc_m(chord)
+
+
+def metres_between(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """From one row of unit vectors to another. With many visits to few places, this beats `distance_m`."""
+    chord = np.sqrt((vectors.take(first, axis=0) - vectors.take(second, axis=0)) ** 2 @ np.ones(3))
+    return _arc_m(chord)
+
+
+def _arc_m(chord: np.ndarray) -> np.ndarray:
     return 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord / 2, 1))
 
 

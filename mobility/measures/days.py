@@ -8,9 +8,8 @@ import pandas as pd
 from mobility.common.arrays import DAY, HOUR, across
 from mobility.common.clock import first_piece
 from mobility.common.compiled import kernel
-from mobility.common.geometry import EARTH_RADIUS_M, distance_m, unit_vectors
+from mobility.common.geometry import EARTH_RADIUS_M, distance_m, metres_between, unit_vectors
 from mobility.common.kinds import ROLES
-from mobility.measures.paths import metres_between
 from mobility.measures.spans import TRAVEL, ClockChanges, Spans
 from mobility.roles.model import HOME, OTHER, WORK
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobility.common.arrays import HOUR, across, offsets_of, same_as_previous
+from mobility.common.arrays import HOUR, offsets_of, same_as_previous
 from mobility.common.compiled import kernel
 from mobility.common.flat_map import metres_apart
-from mobility.common.geometry import EARTH_RADIUS_M, distance_m
+from mobility.common.geometry import distance_m
 
 MIN_STEP_M = 50  # a fix nearer than this to the last one on the path is noise, which would lengthen it
 
@@ -42,12 +42,6 @@ class Paths(NamedTuple):
     speed_kmh: np.ndarray  # at which the average kilometre was covered; NaN with fewer than two fixes
     turn_lat: np.ndarray  # the record that is farthest from the start
     turn_lon: np.ndarray
-
-
-def metres_between(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """From one row of unit vectors to another. With many visits to few places, this beats `distance_m`."""
-    chord = np.sqrt(across((vectors.take(first, axis=0) - vectors.take(second, axis=0)) ** 2))
-    return 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord / 2, 1))
 
 
 def usual_steps(track: Track, people: int) -> np.ndarray:

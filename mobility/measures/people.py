@@ -5,7 +5,7 @@ import pandas as pd
 
 from mobility.common.arrays import DAY, HOUR, same_as_previous
 from mobility.common.clock import fold_time
-from mobility.common.geometry import centres, distance_m
+from mobility.common.geometry import centres, distance_m, metres_between, unit_vectors
 from mobility.common.kinds import ROLES, Kind
 from mobility.measures import usual_times as times
 from mobility.roles import Roles
@@ -34,44 +34,45 @@ def measure(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, rol
     has_home, has_work = (roles.people[name].to_numpy() >= 0 for name in ("home", "work"))
     # Between two calls anything may have happened, so calls show no journeys.
     is_calls = people["kind"].to_numpy() == Kind.CALLS
-    span = people["last_seen"] - people["first_seen"]
-    call_wait = (MEDIAN_WAKING_WAIT * span / people["records"].clip(lower=1) * is_calls).to_numpy(np.int64)
-    usual = times.usual_times(stays, role, has_work, call_wait)
+    span = people["last_seen"].to_numpy() - people["first_seen"].to_numpy()
+    call_wait = (MEDIAN_WAKING_WAIT * span / people["records"].to_numpy().clip(1) * is_calls).astype(np.int64)
+    place, vectors = (
+        stays["place"].to_numpy(),
+        unit_vectors(places["lat"].to_numpy(), places["lon"].to_numpy()),
+    )
+    journeys = stays.assign(metres=metres_between(vectors, np.roll(place, 1), place))
+    usual, missing = times.usual_times(journeys, role, has_work, call_wait)
 
     # Each role's share of each hour of the clock, days off included.
     by_hour = _seconds_by_hour(stays, role, ~is_calls)
     seen = by_hour.sum(axis=1, keepdims=True)
     hours = (by_hour / np.where(seen > 0, seen, np.nan)).sum(axis=2)
-    measures = pd.DataFrame(
-        {
-            "home_hours_per_day": np.where(has_home, hours[:, HOME], np.nan),
-            "work_hours_per_day": np.where(has_work, hours[:, WORK], np.nan),
-            **usual.drop(columns="missing"),
-            "commute_km": _commute_km(places, roles),
-            "radius_of_gyration_km": _radius_of_gyration_km(places, share, len(people)),
-            "entropy_bits": np.bincount(
-                person, share * np.log2(1 / np.where(share > 0, share, 1)), len(people)
-            ),
-        }
+    measures = {
+        "home_hours_per_day": np.where(has_home, hours[:, HOME], np.nan),
+        "work_hours_per_day": np.where(has_work, hours[:, WORK], np.nan),
+        **usual,
+        "commute_km": _commute_km(vectors, roles),
+        "radius_of_gyration_km": _radius_of_gyration_km(places, share, len(people)),
+        "entropy_bits": np.bincount(person, share * np.log2(1 / np.where(share > 0, share, 1)), len(people)),
+    }
+    no_commute, no_distances = (
+        np.isnan(measures[name]) for name in ("commute_minutes", "radius_of_gyration_km")
     )
-    too_little = ((span < MIN_DAYS * DAY) | (observed == 0)).to_numpy()
     reasons = {
         "No hours a day: some hours of the clock are never observed.": np.isnan(hours[:, HOME]),
-        **{
-            text: (usual["missing"] == code).to_numpy() & (has_home | has_work)
-            for code, text in WHY_NO_TIMES.items()
-        },
-        "No commute time: the records do not show journeys.": has_work
-        & (usual["missing"] == 0).to_numpy()
-        & usual["commute_minutes"].isna().to_numpy(),
-        "No distances: most of the time is at places without coordinates.": measures["radius_of_gyration_km"]
-        .isna()
-        .to_numpy(),
+        **{text: (missing == code) & (has_home | has_work) for code, text in WHY_NO_TIMES.items()},
+        "No commute time: the records do not show journeys.": has_work & (missing == 0) & no_commute,
+        "No distances: most of the time is at places without coordinates.": no_distances,
     }
+    too_little = (span < MIN_DAYS * DAY) | (observed == 0)
     reasons = {text: applies & ~too_little for text, applies in reasons.items()}
     reasons[f"No measures: there are stays from fewer than {MIN_DAYS} days."] = too_little
-    return measures.mask(pd.Series(too_little), axis=0).assign(
-        coverage=(observed / span.where(span > 0)).clip(upper=1).to_numpy(), measures_note=sentences(reasons)
+    return pd.DataFrame(
+        {name: np.where(too_little, np.nan, values) for name, values in measures.items()}
+        | {
+            "coverage": np.minimum(observed / np.where(span > 0, span, np.nan), 1),
+            "measures_note": sentences(reasons),
+        }
     )
 
 
@@ -99,12 +100,15 @@ def _seconds_by_hour(stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.n
     return fold(True, role, start, end) + journeys + HOLE_WEIGHT * fold(hole, role, left, start)
 
 
-def _commute_km(places: pd.DataFrame, roles: Roles) -> np.ndarray:
+def _commute_km(vectors: np.ndarray, roles: Roles) -> np.ndarray:
     """The straight line from the main home to the main work place, if they were in use at the same time."""
-    table = places[["lat", "lon"]].join(roles.places[["role_from", "role_until"]])
-    home, work = (table.reindex(roles.people[role]).reset_index(drop=True) for role in ("home", "work"))
-    together = (home["role_from"] < work["role_until"]) & (work["role_from"] < home["role_until"])
-    return np.where(together, distance_m(home["lat"], home["lon"], work["lat"], work["lon"]) / 1000, np.nan)
+    home, work = (roles.people[role].to_numpy() for role in ("home", "work"))
+    since, until = (roles.places[name].to_numpy() for name in ("role_from", "role_until"))
+    both = np.flatnonzero((home >= 0) & (work >= 0))
+    both = both[(since[home[both]] < until[work[both]]) & (since[work[both]] < until[home[both]])]
+    km = np.full(len(home), np.nan)
+    km[both] = metres_between(vectors, home[both], work[both]) / 1000
+    return km
 
 
 def _radius_of_gyration_km(places: pd.DataFrame, share: np.ndarray, people: int) -> np.ndarray:

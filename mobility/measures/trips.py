@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from mobility.common.arrays import HOUR, MINUTE, same_as_previous
-from mobility.common.geometry import distance_m, unit_vectors
+from mobility.common.geometry import distance_m, metres_between, unit_vectors
 from mobility.common.kinds import Kind
-from mobility.measures.paths import Gaps, Track, follow_paths, metres_between, usual_steps
+from mobility.measures.paths import Gaps, Track, follow_paths, usual_steps
 
 # A trip may hold a silence of a few of the logger's usual steps, within these limits.
 SILENT_STEPS, SILENCE_LIMITS = 2.5, (30 * MINUTE, HOUR)

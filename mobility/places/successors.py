@@ -9,6 +9,7 @@ import pandas as pd
 from mobility.common.arrays import DAY, HOUR, MINUTE, number_within, same_as_previous
 from mobility.common.clock import fold_time
 from mobility.common.geometry import distance_m
+from mobility.common.groups import lowest_rows, pairs_within
 from mobility.features.spaces import likeness_of_rhythm
 from mobility.places.stays import Whereabouts
 
@@ -17,66 +18,71 @@ MIN_DAYS_EITHER_SIDE = 3
 MAX_OVERLAP, MAX_PAUSE = 35 * DAY, 21 * DAY  # a carrier can take weeks over it, and a person can be away
 MIN_LIKENESS, MIN_LIKENESS_IF_SEAMLESS = 0.7, 0.1
 MAX_DISTANCE_M = 2000  # published tower positions are rough
-COLUMNS = ["person", "old", "new", "old_until", "new_from", "seamless", "likeness", "mix_difference", "hours"]
 
 
-def find_successors(found: Whereabouts, eligible: np.ndarray) -> pd.DataFrame:
-    """A row for each such pair, with COLUMNS, and `old_name` and `new_name`, their busiest towers."""
-    stays = found.stays[eligible[found.stays["person"].to_numpy()]]
-    person, place, start, end = (stays[name].to_numpy() for name in ("person", "place", "start", "end"))
-    places = found.places.join(_periods_of_use(stays), how="inner")
-    places = places.assign(place=places.index, total=places.groupby("person")["seconds"].transform("sum"))
-    ends, begins = (
-        places.groupby("person")["last"].transform("max"),
-        places.groupby("person")["first"].transform("min"),
+def find_successors(found: Whereabouts, eligible: np.ndarray) -> dict[str, np.ndarray]:
+    """A row for each such pair of places, `old` and `new`, of the `eligible` people."""
+    rows = np.flatnonzero(eligible[found.stays["person"].to_numpy()])
+    person, place, start, end = (
+        found.stays[name].to_numpy(np.int64)[rows] for name in ("person", "place", "start", "end")
     )
-    places = places[(places["seconds"] >= MIN_SHARE * places["total"]) & (places["visits"] > 1)]
-    old = places[places["last"] < ends[places.index] - MIN_DAYS_EITHER_SIDE * DAY]
-    new = places[places["first"] > begins[places.index] + MIN_DAYS_EITHER_SIDE * DAY]
-    pairs = old.merge(new, on="person", suffixes=("_old", "_new")).rename(
-        columns={"place_old": "old", "place_new": "new"}
+    owner, seconds, lat, lon = (found.places[name].to_numpy() for name in ("person", "seconds", "lat", "lon"))
+    begins, ends = np.zeros((2, len(eligible)), np.int64)
+    begins[person[::-1]], ends[person] = start[::-1], end
+    first, last = _periods_of_use(place, start, end, seconds / (ends - begins + 1)[owner])
+
+    visits = np.bincount(place, minlength=len(owner))
+    notable = (seconds >= MIN_SHARE * np.bincount(owner, seconds)[owner]) & (visits > 1)
+    old = np.flatnonzero(notable & (last < ends[owner] - MIN_DAYS_EITHER_SIDE * DAY))
+    new = np.flatnonzero(notable & (first > begins[owner] + MIN_DAYS_EITHER_SIDE * DAY))
+    of_old, of_new = pairs_within(owner[old], owner[new])
+    old, new = old[of_old], new[of_new]
+    pause = first[new] - last[old]
+    in_turn = (
+        (first[old] < first[new]) & (last[old] < last[new]) & (pause >= -MAX_OVERLAP) & (pause <= MAX_PAUSE)
     )
-    pause = pairs["first_new"] - pairs["last_old"]
-    far = distance_m(*pairs[["lat_old", "lon_old", "lat_new", "lon_new"]].to_numpy().T) > MAX_DISTANCE_M
-    in_turn = (pairs["first_old"] < pairs["first_new"]) & (pairs["last_old"] < pairs["last_new"])
-    pairs = pairs[pause.between(-MAX_OVERLAP, MAX_PAUSE) & in_turn & ~far]
-    both = pairs[["old", "new"]].to_numpy()
+    old, new = old[in_turn], new[in_turn]
 
     # The ids changed under a phone that lay still: one place ends just as the other begins.
     at_once = np.flatnonzero(same_as_previous(person) & (start - np.roll(end, 1) <= MINUTE))
-    switches = pd.DataFrame({"old": place[at_once - 1], "new": place[at_once], "at": start[at_once]})
-    switches = pairs.reset_index().merge(switches)
-    seamless = switches["index"][
-        (switches["at"] == switches["first_new"]) | (switches["at"] - switches["last_old"]).between(0, MINUTE)
-    ]
+    left, entered = place[at_once - 1], place[at_once]
+    for_good = (start[at_once] == first[entered]) | (end[at_once - 1] == last[left])
+    seamless = np.isin(old << 32 | new, (left << 32 | entered)[for_good])
 
-    rhythms = fold_time(place.astype(np.int32), len(found.places), start.copy(), end - start + 1, DAY, 24)[
-        both
-    ]
-    likeness = likeness_of_rhythm(rhythms, pairs[["visits_old", "visits_new"]].to_numpy())[:, 0, 1]
-    mixes = _tower_mixes(found)
-    pairs = pairs.assign(
-        seamless=pairs.index.isin(seamless),
-        likeness=likeness,
-        mix_difference=abs(mixes[both[:, 0]] - mixes[both[:, 1]]).sum(axis=1) / 2,
-        hours=np.minimum(pairs["seconds_old"], pairs["seconds_new"]) / HOUR,
-    )
-    pairs = pairs[pairs["likeness"] >= np.where(pairs["seamless"], MIN_LIKENESS_IF_SEAMLESS, MIN_LIKENESS)]
-    pairs = pairs.rename(columns={"last_old": "old_until", "first_new": "new_from"})[COLUMNS]
-    busiest = found.members.drop_duplicates("place").set_index("place")["name"]
-    return pairs.assign(old_name=pairs["old"].map(busiest), new_name=pairs["new"].map(busiest))
+    both = np.column_stack([old, new])
+    rhythms = fold_time(place.astype(np.int32), len(owner), start, end - start + 1, DAY, 24)[both]
+    likeness, mixes = likeness_of_rhythm(rhythms, visits[both])[:, 0, 1], _tower_mixes(found)
+    busiest = np.zeros(len(owner), np.int64)
+    busiest[found.members["place"].to_numpy()[::-1]] = found.members["name"].to_numpy()[::-1]
+    pairs = {
+        "person": owner[old],
+        "old": old,
+        "new": new,
+        "old_name": busiest[old],
+        "new_name": busiest[new],
+        "old_until": last[old],
+        "new_from": first[new],
+        "seamless": seamless,
+        "likeness": likeness,
+        "mix_difference": abs(mixes[old] - mixes[new]).sum(axis=1) / 2,
+        "hours": np.minimum(seconds[old], seconds[new]) / HOUR,
+    }
+    alike = likeness >= np.where(seamless, MIN_LIKENESS_IF_SEAMLESS, MIN_LIKENESS)
+    alike &= ~(distance_m(lat[old], lon[old], lat[new], lon[new]) > MAX_DISTANCE_M)
+    return {name: column[alike] for name, column in pairs.items()}
 
 
-def _periods_of_use(stays: pd.DataFrame) -> pd.DataFrame:
-    """By place: its `visits`, and the `first` and `last` moment, without odd ones far outside."""
-    by_place, by_person = stays.groupby("place"), stays.groupby("person")
-    span = by_person["end"].transform("max") - by_person["start"].transform("min") + 1
+def _periods_of_use(place: np.ndarray, start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """The first and last moment of each place, without odd visits far outside. `share` is of all the time."""
+    order = np.argsort(place, kind="stable")
+    place, start, end = place[order], start[order], end[order]
     # Time spent so far, less half of the mean rate, climbs while a place is in use.
-    rate, so_far = by_place["seconds"].transform("sum") / span / 2, by_place["seconds"].cumsum()
-    opening = (so_far - stays["seconds"] - rate * stays["start"]).groupby(stays["place"]).idxmin()
-    closing = (so_far - rate * stays["end"]).groupby(stays["place"]).idxmax()
-    edges = {"first": stays["start"][opening].to_numpy(), "last": stays["end"][closing].to_numpy()}
-    return by_place.size().to_frame("visits").assign(**edges)
+    so_far, rate = np.cumsum(end - start), share[place] / 2
+    opening = lowest_rows(place, so_far - (end - start) - np.rint(rate * start))
+    closing = lowest_rows(place, np.rint(rate * end) - so_far)
+    periods = np.zeros((2, len(share)), np.int64)
+    periods[:, place[opening]] = start[opening], end[closing]
+    return periods
 
 
 def _tower_mixes(found: Whereabouts, towers: int = 4) -> np.ndarray:

@@ -109,9 +109,12 @@ def merge_tracks(timed: Timed, tracks: Records, owner: np.ndarray, gaps: MaxGaps
     held = np.minimum(to - since, seconds[row])
     time = np.bincount(kept.person, held + 1, len(owner))
     main = rank_within(owner, time) == 0
-    notable = time >= NOTABLE_SHARE * np.bincount(owner, time)[owner]
-    merged = Sensors(*(column[main] for column in sensors))._replace(
-        on_towers=np.bincount(owner, sensors.on_towers & notable) > 0
+    on_towers = np.bincount(
+        owner[kept.person], held * (sensors.on_towers[kept.person] & (kept.code >= 0)), main.sum()
+    )
+    merged = Sensors(*(column[main] for column in sensors))
+    merged = merged._replace(
+        on_towers=merged.on_towers | (on_towers > NOTABLE_SHARE * np.bincount(owner, time))
     )
     kept = replace(
         kept,
@@ -146,15 +149,15 @@ def _uncovered(
 
 
 def _with_borrowed_positions(seen: Records, start: np.ndarray, end: np.ndarray, rank: np.ndarray) -> Records:
-    """A tower without a position takes the one where the first track usually was when it was seen."""
+    """The ids of later tracks give way to the position at which the first track usually was meanwhile."""
     placed = np.flatnonzero((rank == 0) & ~np.isnan(seen.lat))
-    unplaced = np.flatnonzero((rank > 0) & np.isnan(seen.lat))
-    if not (len(placed) and len(unplaced)):
+    named = np.flatnonzero((rank > 0) & (seen.code >= 0))
+    if not (len(placed) and len(named)):
         return seen
-    at = placed[np.searchsorted(start[placed], start[unplaced], "right") - 1]
-    during = (start[at] <= start[unplaced]) & (start[unplaced] < end[at])
+    at = placed[np.searchsorted(start[placed], start[named], "right") - 1]
+    during = (start[at] <= start[named]) & (start[named] < end[at])
     positions = pd.DataFrame({"lat": seen.lat[at], "lon": seen.lon[at]}).where(pd.Series(during), axis=0)
-    lat, lon = seen.lat.copy(), seen.lon.copy()
-    towers = positions.groupby([seen.person[unplaced], seen.code[unplaced]])
-    lat[unplaced], lon[unplaced] = towers.transform("median").to_numpy().T
-    return replace(seen, lat=lat, lon=lon)
+    usual = positions.groupby([seen.person[named], seen.code[named]]).transform("median").dropna()
+    lat, lon, code, rows = seen.lat.copy(), seen.lon.copy(), seen.code.copy(), named[usual.index]
+    lat[rows], lon[rows], code[rows] = usual["lat"], usual["lon"], -1
+    return replace(seen, lat=lat, lon=lon, code=code)

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mobility.common.groups import lowest_rows
 from mobility.common.kinds import ROLES
 from mobility.roles.evidence import evidence, notes
 from mobility.roles.model import HOME, OTHER, WORK, Weights, fitted_weights, look_twice
 from mobility.roles.moves import find_moves
 from mobility.roles.review import reasons_to_review
-from mobility.roles.rhythm import Rhythms, describe
+from mobility.roles.rhythm import Rhythms, Table, describe
 
 MIN_DAYS_WATCHED = 1.25  # no role is given on less
 DOUBTFUL = 0.45  # the most confidence in a home that was never seen after dark
+CLOSE_SECOND = 1 / 3
 MIN_NIGHTS_TO_OVERRULE, MAX_WORK_NIGHT_SHARE = 5, 0.9
 
 
@@ -34,25 +36,27 @@ def assign_roles(
     chosen, chance = _choose(candidates, chances, rhythms, too_short)
 
     role, confidence = np.full(len(places), OTHER), np.ones(len(places))
-    role[candidates.index], confidence[candidates.index] = chosen, chance
+    role[candidates["place"]], confidence[candidates["place"]] = chosen, chance
     # A short trace may not be typical: two days allow 0.25, a week 0.8, three weeks 0.97.
     ceiling = rhythms.days_watched**2 / (rhythms.days_watched**2 + 12)
-    confidence = np.minimum(confidence, ceiling[places["person"]])
-    judged = candidates.assign(role=chosen, chance=chance, confidence=confidence[candidates.index])
-    labelled = judged[chosen != OTHER]
-    seen = people[["first_seen", "last_seen"]].to_numpy()[labelled["person"]].T
-    labelled[["start", "end"]] = np.clip(labelled[["start", "end"]].to_numpy().T, *seen).T
+    judged, rows = candidates | {"role": chosen, "chance": chance}, np.flatnonzero(chosen != OTHER)
+    labelled = {name: column[rows] for name, column in judged.items()}
+    seen = [people[name].to_numpy()[labelled["person"]] for name in ("first_seen", "last_seen")]
+    periods = np.full((2, len(places)), "NaT", "datetime64[s]")
+    for period, edge in zip(periods, ("start", "end"), strict=True):
+        period[labelled["place"]] = labelled[edge] = np.clip(labelled[edge], *seen)
+    words = np.full(len(places), None)
+    words[labelled["place"]] = evidence(labelled)
 
-    home = _main_places(labelled[labelled["role"] == HOME], "sleeps", len(people))
-    work = _main_places(labelled[labelled["role"] == WORK], "hours", len(people))
+    home, work = (_main_places(labelled, *each, len(people)) for each in ((HOME, "sleeps"), (WORK, "hours")))
     return Roles(
         pd.DataFrame(
             {
                 "role": pd.Categorical.from_codes(role, ROLES),
-                "confidence": confidence,
-                "evidence": evidence(labelled),
-                "role_from": labelled["start"].astype("datetime64[s]"),
-                "role_until": labelled["end"].astype("datetime64[s]"),
+                "confidence": np.minimum(confidence, ceiling[places["person"].to_numpy()]),
+                "evidence": pd.array(words, "str"),
+                "role_from": periods[0],
+                "role_until": periods[1],
             },
             places.index,
         ),
@@ -69,31 +73,33 @@ def assign_roles(
 
 
 def _choose(
-    candidates: pd.DataFrame, chances: np.ndarray, rhythms: Rhythms, too_short: np.ndarray
+    candidates: Table, chances: np.ndarray, rhythms: Rhythms, too_short: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each candidate's role, and the probability that it is right."""
-    person, nights, nights_seen = (
-        candidates[name].to_numpy() for name in ("person", "nights", "nights_seen")
-    )
+    person, nights, nights_seen = (candidates[name] for name in ("person", "nights", "nights_seen"))
     role = chances.argmax(axis=1)
+    # In real traces, a place that could well be either is more often a late work place than a further home.
+    is_further = candidates["rival_sleep_share"] > candidates["sleep_share"]
+    role[(role == HOME) & is_further & (chances[:, WORK] > CLOSE_SECOND)] = WORK
     role[too_short[person]] = OTHER
 
     # Whatever the model thinks, nobody lives where they never sleep, or works where they spend every night.
-    overruled = (role == HOME) & (candidates["sleeps"].to_numpy() == 0)
-    overruled |= (role == WORK) & (nights > MAX_WORK_NIGHT_SHARE * (candidates["period_days"].to_numpy() + 1))
+    overruled = (role == HOME) & (candidates["sleeps"] == 0)
+    overruled |= (role == WORK) & (nights > MAX_WORK_NIGHT_SHARE * (candidates["period_days"] + 1))
     role[overruled & (nights_seen >= MIN_NIGHTS_TO_OVERRULE)] = OTHER
 
     # Seen by day alone, an office looks like a home, unless weekends are spent here and work is elsewhere.
     in_doubt = (role == HOME) & ~rhythms.seen_after_dark[person]
     works = np.isin(person, person[role == WORK])
-    role[in_doubt & ~(works & (candidates["weekend_days"].to_numpy() > 0))] = OTHER
+    role[in_doubt & ~(works & (candidates["weekend_days"] > 0))] = OTHER
     chance = chances[np.arange(len(role)), role]
     return role, np.where(in_doubt, np.minimum(chance, DOUBTFUL), chance)
 
 
-def _main_places(labelled: pd.DataFrame, by: str, people: int) -> np.ndarray:
-    """Each person's place that is highest `by` a column, or of two that tie the later one; else -1."""
-    labelled = labelled.sort_values([by, "end"])
+def _main_places(labelled: Table, role: int, by: str, people: int) -> np.ndarray:
+    """Each person's place in a role that is highest `by` a column, of equals the later; or -1."""
+    rows = np.flatnonzero(labelled["role"] == role)
+    rows = rows[lowest_rows(labelled["person"][rows], -labelled[by][rows], -labelled["end"][rows])]
     main = np.full(people, -1, np.int32)
-    main[labelled["person"].to_numpy()] = labelled.index
+    main[labelled["person"][rows]] = labelled["place"][rows]
     return main

@@ -7,18 +7,18 @@ from mobility.common.arrays import DAY, HOUR
 from mobility.common.kinds import Kind
 from mobility.roles.calendar import DAY_STARTS_AT
 from mobility.roles.model import HOME
-from mobility.roles.rhythm import DARK_HOURS, Rhythms
+from mobility.roles.rhythm import DARK_HOURS, Rhythms, Table
 from mobility.roles.sleep import SLEEP_HOURS
 
 MOSTLY = 0.7
 NIGHT_MIDDLES = (1, 6)  # o'clock; other sleeping hours are worth a mention
 
 
-def evidence(labelled: pd.DataFrame) -> pd.Series:
+def evidence(labelled: Table) -> np.ndarray:
     """The counts are of the period in which each place was in use."""
     labelled = _by_dates(labelled)
-    is_home = labelled["role"].to_numpy() == HOME
-    words = np.empty(len(labelled), object)
+    is_home = labelled["role"] == HOME
+    words = np.empty(len(is_home), object)
     for rows, write, names in (
         (is_home, _home, ("sleeps_observed", "sleeps_observed_anywhere", "sleeps", "sleep_middle")),
         (
@@ -27,25 +27,19 @@ def evidence(labelled: pd.DataFrame) -> pd.Series:
             ("dates", "weekend_days", "weekend_days_seen", "in_office_hours", "in_night_hours"),
         ),
     ):
-        columns = (
-            labelled[name].to_numpy()[rows].tolist()
-            for name in ("days", "period_days", "plain_share", *names)
-        )
+        columns = (labelled[name][rows].tolist() for name in ("days", "period_days", "plain_share", *names))
         words[rows] = list(map(write, *columns))
-    return pd.Series(words, labelled.index, "str")
+    return words
 
 
-def _by_dates(labelled: pd.DataFrame) -> pd.DataFrame:
+def _by_dates(labelled: Table) -> Table:
     """The model counts a period's first small hours as a day, on the date before. A reader would not."""
-    first_date, clock = np.divmod(labelled["start"].to_numpy(np.int64), DAY)
-    extra = (clock < DAY_STARTS_AT * HOUR) & (labelled["days"].to_numpy() > 1)
+    first_date, clock = np.divmod(labelled["start"], DAY)
+    extra = (clock < DAY_STARTS_AT * HOUR) & (labelled["days"] > 1)
     extra_weekend = extra & ~np.is_busday((first_date - 1).astype("datetime64[D]"))
     counts = {name: labelled[name] - extra for name in ("days", "period_days")}
     counts |= {name: labelled[name] - extra_weekend for name in ("weekend_days", "weekend_days_seen")}
-    return labelled.assign(
-        **counts,
-        dates=(labelled["end"].to_numpy(np.int64) - 1) // DAY - first_date + 1,
-    )
+    return labelled | counts | {"dates": (labelled["end"] - 1) // DAY - first_date + 1}
 
 
 def _home(
@@ -83,7 +77,7 @@ def _work(
 
 
 def mostly_coarse(people: pd.DataFrame) -> np.ndarray:
-    return (people["coarse_fixes"] > people["records"] / 2).to_numpy()
+    return people["coarse_fixes"].to_numpy() > people["records"].to_numpy() / 2
 
 
 def notes(
@@ -92,8 +86,9 @@ def notes(
     """The first reason that applies to each person who lacks a home or a work place."""
     records = people["records"].to_numpy()
     never_stops = ~np.isin(people.index, rhythms.candidates["person"])
-    office_share, office_days = rhythms.candidates[["office", "office_days"]].reindex(home).to_numpy().T
-    days_at_home = (work < 0) & (office_share > 0.5) & (office_days > 1)
+    candidates = rhythms.candidates
+    used_by_day = candidates["place"][(candidates["office"] > 0.5) & (candidates["office_days"] > 1)]
+    days_at_home = (work < 0) & np.isin(home, used_by_day)
     by_towers = np.isin(people["kind"], [Kind.TOWER_LOG, Kind.CALLS])
     dusk, dawn = DARK_HOURS
     stays_home = "No work place found: office hours are mostly spent at home"
@@ -113,7 +108,7 @@ def notes(
         "No work place found: no place away from home has long, regular visits.": work < 0,
     }
     first = np.select(list(reasons.values()), list(range(len(reasons))), -1)
-    return pd.Series(pd.Categorical.from_codes(first, list(reasons)), dtype="str")
+    return pd.Series(pd.array([*reasons, None], "str").take(first))
 
 
 def sentences(reasons: dict[str, np.ndarray]) -> pd.Series:

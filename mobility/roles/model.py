@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from mobility.common.kinds import ROLES
-from mobility.roles.rhythm import Rhythms
+from mobility.roles.rhythm import Rhythms, Table
 from mobility.roles.rivals import compare_places
 from mobility.roles.sleep import find_sleep
 from mobility.roles.visits import SHAPES
@@ -63,34 +62,32 @@ def fitted_weights() -> Weights:
         return Weights(*([list(network) for network in zip(*look, strict=True)] for look in layers))
 
 
-def look_twice(rhythms: Rhythms, weights: Weights) -> tuple[pd.DataFrame, np.ndarray]:
+def look_twice(rhythms: Rhythms, weights: Weights) -> tuple[Table, np.ndarray]:
     """The candidates with the features of both looks, and their chances of home, work and other."""
     candidates, chances = first_look(rhythms, weights.first_look)
     undecided = np.flatnonzero(chances[:, OTHER] < RULED_OUT)
-    inputs = model_inputs(candidates.iloc[undecided], OWN_FEATURES + RIVAL_FEATURES)
+    inputs = model_inputs(candidates, OWN_FEATURES + RIVAL_FEATURES, undecided)
     second = role_chances(inputs, weights.second_look)
-    is_calls = candidates["is_calls"].to_numpy()[undecided, None]
+    is_calls = candidates["is_calls"][undecided, None]
     tempered = second ** np.where(is_calls, TEMPERING_OF_CALLS, TEMPERING)
     tempered /= tempered.sum(axis=1, keepdims=True)
-    corrected = np.interp(candidates["patchiness"].to_numpy()[undecided], PATCHY, (0, 1))[:, None]
+    corrected = np.interp(candidates["patchiness"][undecided], PATCHY, (0, 1))[:, None]
     if corrected.any():
         tempered += corrected * (role_chances(with_opinion(inputs, second), weights.patchy_stops) - tempered)
     chances[undecided] = tempered
     return candidates, chances
 
 
-def first_look(rhythms: Rhythms, networks: list[Network]) -> tuple[pd.DataFrame, np.ndarray]:
+def first_look(rhythms: Rhythms, networks: list[Network]) -> tuple[Table, np.ndarray]:
     candidates = rhythms.candidates
     chances = role_chances(model_inputs(candidates, OWN_FEATURES), networks)
     sleep = find_sleep(candidates, rhythms.stays, chances[:, HOME])
-    compared = pd.DataFrame(compare_places(candidates, rhythms.periods, chances, sleep), candidates.index)
-    return pd.concat([candidates, compared], axis=1), chances
+    return candidates | compare_places(candidates, rhythms.periods, chances, sleep), chances
 
 
-def model_inputs(table: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:
-    inputs = np.empty((len(names), len(table)))
+def model_inputs(table: Table, names: tuple[str, ...], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    inputs = np.array([table[name][rows] for name in names], float)
     for row, name in zip(inputs, names, strict=True):
-        row[:] = table[name].to_numpy()
         if name in LOGARITHMIC:
             np.log(row + LOGARITHMIC[name], out=row)
     return inputs.T

@@ -6,7 +6,7 @@ import pandas as pd
 from mobility.common.kinds import Kind
 from mobility.roles.evidence import mostly_coarse, sentences
 from mobility.roles.model import HOME, OTHER, WORK
-from mobility.roles.rhythm import Rhythms
+from mobility.roles.rhythm import Rhythms, Table
 
 SURE_OF_MAIN, SURE_OF_FURTHER = 0.8, 0.9
 NEAR_MISS = 0.65  # a place that is no surer than this to have no role
@@ -18,25 +18,25 @@ STILL_SHARE = 0.5  # of the days
 
 
 def reasons_to_review(
-    people: pd.DataFrame, judged: pd.DataFrame, rhythms: Rhythms, home: np.ndarray, work: np.ndarray
+    people: pd.DataFrame, judged: Table, rhythms: Rhythms, home: np.ndarray, work: np.ndarray
 ) -> pd.Series:
     """Every reason that applies to each person, as sentences; null if none does.
 
     `judged` are the candidates with their `role` and its `chance`; `home` and `work` are the main places.
     """
-    person, role, chance = (judged[name].to_numpy() for name in ("person", "role", "chance"))
-    is_main = (judged.index == home[person]) | (judged.index == work[person])
+    person, role, chance = (judged[name] for name in ("person", "role", "chance"))
+    is_main = (judged["place"] == home[person]) | (judged["place"] == work[person])
     is_home, is_work = role == HOME, role == WORK
-    nights, nights_seen = judged["nights"].to_numpy(), judged["nights_seen"].to_numpy()
+    nights, nights_seen = judged["nights"], judged["nights_seen"]
 
     def anyone(places: np.ndarray) -> np.ndarray:
         return np.bincount(person, places, len(people)) > 0
 
     has_records = people["records"].to_numpy() > 0
-    thin = anyone(judged["coverage"].to_numpy() < MIN_COVERAGE) & (people["kind"].to_numpy() != Kind.CALLS)
-    seldom_slept = (judged["sleep_share"].to_numpy() < FEW_NIGHTS_AT_HOME) & (nights_seen >= MIN_NIGHTS)
+    thin = anyone(judged["coverage"] < MIN_COVERAGE) & (people["kind"].to_numpy() != Kind.CALLS)
+    seldom_slept = (judged["sleep_share"] < FEW_NIGHTS_AT_HOME) & (nights_seen >= MIN_NIGHTS)
     nightly = (nights > MANY_NIGHTS_AT_WORK * nights_seen) & (nights_seen >= MIN_NIGHTS)
-    nightly |= judged["in_night_hours"].to_numpy() > MOSTLY_AT_NIGHT
+    nightly |= judged["in_night_hours"] > MOSTLY_AT_NIGHT
     reasons = {
         "No home was found.": has_records & (home < 0),
         "The main home is doubtful.": anyone(is_home & is_main & (chance < SURE_OF_MAIN)),

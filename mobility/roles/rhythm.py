@@ -17,6 +17,7 @@ from mobility.roles.visits import visit_shapes
 LEAST_SHARE, ENOUGH_HOURS = 0.012, 40  # a place with neither cannot have a role
 LONG_STAY, RARELY, MAX_LEFT_BEHIND_SHARE = 2 * DAY, 42 * DAY, 0.25
 WELL_OBSERVED = 32  # half hours of a day
+MIN_DAYS_TO_BE_STILL = 7
 DARK_HOURS = (21, 7)
 MORNING, OFFICE, EVENING, LATE, NIGHT = hours(5, 9), hours(9, 17), hours(17, 21), hours(21, 1), hours(1, 5)
 
@@ -25,12 +26,12 @@ Table = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Rhythms:
-    candidates: pd.DataFrame  # a row per place that could have a role, indexed by its number
+    candidates: Table  # a row per `place` that could have a role
     stays: pd.DataFrame  # those that were counted
     periods: Periods
     days_watched: np.ndarray  # per person; a day of under two observed hours counts in part
     seen_after_dark: np.ndarray  # per person
-    still_share: np.ndarray  # per person: of the days, those that were well observed and all at one place
+    still_share: np.ndarray  # per person: of the well observed days, those spent at one place
 
 
 def describe(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -> Rhythms:
@@ -59,6 +60,7 @@ def describe(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) ->
     is_stops = people["kind"].to_numpy()[person] == Kind.STOPS
     table = {
         "person": person,
+        "place": place,
         "trace_days": person_days,
         "period_share": period_share,  # of the trace
         "whole_share": whole_share,  # of the whole trace's time; other shares are of the period's
@@ -80,13 +82,15 @@ def describe(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) ->
     is_still = (visits.here == days.seen[visits.day]) & (slots_seen[visits.day] >= WELL_OBSERVED)
     span = (people["last_seen"] - people["first_seen"]).to_numpy() / DAY
     return Rhythms(
-        pd.DataFrame(table | visit_shapes(stays, place, len(places)), place, copy=False),
+        table | visit_shapes(stays, place, len(places)),
         stays,
         periods,
         np.minimum(sums_by(by_person, np.minimum(slots_seen, 4)) / 4, span),
         sums_by(by_person, (days.seen & hours(*DARK_HOURS)) != 0) > day_count / 20,
         (np.bincount(person[visits.candidate], is_still, len(people)) + days_left_behind)
-        / np.maximum(day_count + days_left_behind, 1),
+        / np.maximum(
+            sums_by(by_person, slots_seen >= WELL_OBSERVED) + days_left_behind, MIN_DAYS_TO_BE_STILL
+        ),
     )
 
 

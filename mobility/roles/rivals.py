@@ -1,21 +1,19 @@
 """Each place beside the person's others, given a first opinion of them all."""
 
 import numpy as np
-import pandas as pd
 
 from mobility.roles.calendar import first_bit, hours
 from mobility.roles.periods import Periods
+from mobility.roles.rhythm import Table
 from mobility.roles.sleep import Sleep
 
-Table = dict[str, np.ndarray]
 
-
-def compare_places(candidates: pd.DataFrame, periods: Periods, chances: np.ndarray, sleep: Sleep) -> Table:
+def compare_places(candidates: Table, periods: Periods, chances: np.ndarray, sleep: Sleep) -> Table:
     """`chances` are of home and of work, from each place's own rhythm."""
     home, work = chances.T[:2]
     nights = sleep.nights + sleep.silent_nights
     sleep_share = nights / (sleep.nights_seen + sleep.silent_nights_seen + 1)
-    person = candidates["person"].to_numpy()
+    person = candidates["person"]
     features = {
         "first_home": home,
         "first_work": work,
@@ -28,10 +26,10 @@ def compare_places(candidates: pd.DataFrame, periods: Periods, chances: np.ndarr
         "sleep_share": sleep_share,
         "active_sleep_share": sleep.active_nights / (sleep.active_nights_seen + 1),
         "seen_asleep": sleep.nights / (sleep.nights_seen + 1),
-        "sleeps_a_visit": nights / (candidates["visits"].to_numpy() + 1),
+        "sleeps_a_visit": nights / (candidates["visits"] + 1),
     }
     rivals = {"home": home, "work": work, "sleep_share": sleep_share * home}
-    rivals |= {name: candidates[name].to_numpy() for name in ("whole_share", "nights_here", "half_day_later")}
+    rivals |= {name: candidates[name] for name in ("whole_share", "nights_here", "half_day_later")}
     features |= {f"rival_{name}": _best_of_the_others(person, value) for name, value in rivals.items()}
     return features | _with_work(periods, work) | _against_the_base(periods, candidates, home)
 
@@ -58,9 +56,8 @@ def _with_work(periods: Periods, work: np.ndarray) -> Table:
     }
 
 
-def _against_the_base(periods: Periods, candidates: pd.DataFrame, home: np.ndarray) -> Table:
+def _against_the_base(periods: Periods, table: Table, home: np.ndarray) -> Table:
     """Compare each place with the base: on each day, the most home-like of the places then in use."""
-    table = {name: candidates[name].to_numpy() for name in ("person", "trace_days", "share", "office")}
     here, person = periods.here, table["person"]
     # A long period counts for more, so that a holiday does not displace the home on either side of it.
     lasting = periods.days_seen / (periods.days_seen + np.minimum(14, table["trace_days"] / 3))

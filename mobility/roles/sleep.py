@@ -7,6 +7,7 @@ import pandas as pd
 
 from mobility.common.arrays import DAY, HOUR, following, same_as_previous
 from mobility.common.clock import fold_time
+from mobility.roles.rhythm import Table
 
 SLEEP_HOURS = 6
 AT_HOME = 0.85  # how well being at a sure home fits sleep, where silence fits with 1 and all else with 0
@@ -26,14 +27,14 @@ class Sleep(NamedTuple):
     active_nights_seen: np.ndarray
 
 
-def find_sleep(candidates: pd.DataFrame, stays: pd.DataFrame, home_chance: np.ndarray) -> Sleep:
+def find_sleep(candidates: Table, stays: pd.DataFrame, home_chance: np.ndarray) -> Sleep:
     """The sleeping hours are those in which someone is most often at a likely home, or silent."""
     person, place = (stays[name].to_numpy(np.int32, copy=True) for name in ("person", "place"))
     start, end = (stays[name].to_numpy(np.int64, copy=True) for name in ("start", "end"))
-    owner, count = candidates["person"].to_numpy(), len(candidates)
+    owner, count = candidates["person"], len(candidates["place"])
     people = person.max(initial=0) + 1
     row_of = np.full(place.max(initial=0) + 1, -1, np.int32)
-    row_of[candidates.index] = np.arange(count)
+    row_of[candidates["place"]] = np.arange(count)
     row = row_of[place]
 
     fit = -fold_time(person, people, start, end - start, DAY, 24)
@@ -59,8 +60,8 @@ def find_sleep(candidates: pd.DataFrame, stays: pd.DataFrame, home_chance: np.nd
     active = (seen + halves) * (end - start <= MAX_ACTIVE_STAY)
 
     key, clock = (person.astype(np.int64) << 40), owner.astype(np.int64) << 40
-    first = np.searchsorted(np.maximum.accumulate(key + end), clock + candidates["start"].to_numpy(), "right")
-    stop = np.searchsorted(np.maximum.accumulate(key + start), clock + candidates["end"].to_numpy())
+    first = np.searchsorted(np.maximum.accumulate(key + end), clock + candidates["start"], "right")
+    stop = np.searchsorted(np.maximum.accumulate(key + start), clock + candidates["end"])
     stay = np.flatnonzero(row >= 0)
     stay = stay[(first[row[stay]] <= stay) & (stay < stop[row[stay]])]
 

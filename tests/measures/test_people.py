@@ -55,8 +55,8 @@ def test_a_phone_that_is_off_at_night_lowers_coverage_but_not_hours_at_home():
 def test_calls_give_rough_hours_and_no_commute_time():
     measures = measures_of(commuter(9).as_calls())
     assert measures["work_hours_per_day"] == pytest.approx(8 * 5 / 7, abs=1)
-    assert measures[TIMES].tolist() == pytest.approx([8.5, 9, 17, 17.5], abs=1)
-    assert np.isnan(measures["commute_minutes"])
+    assert measures[TIMES[1:3]].tolist() == pytest.approx([9, 17], abs=1)
+    assert measures[[TIMES[0], TIMES[3], "commute_minutes"]].isna().all()
 
 
 def test_hours_of_the_clock_that_are_never_observed_are_not_guessed():

@@ -158,14 +158,7 @@ def test_a_steady_phone_that_is_off_at_night_keeps_its_days():
         (17.2, "road"),
         (17.5, "flat"),
     ]
-    result = analyse(
-        rows(
-            *(
-                (24 * n + hour, tower)
-                for n in range(21)
-                for hour, tower in [*day, (12.5, "cafe"), (13, "office"), (22, "shop"), (22.1, "flat")]
-            )
-        )
-    )
+    lunch = [(12.5, "cafe"), (13, "office")]
+    result = analyse(rows(*lunch, *((24 * n + hour, tower) for n in range(21) for hour, tower in day)))
     assert result.users.kind[0] == "tower log"
-    assert result.stays.hours.max() == pytest.approx(4.7, abs=0.1)
+    assert result.stays.hours.max() == 8
