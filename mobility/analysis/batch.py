@@ -49,7 +49,7 @@ class Renumbering(NamedTuple):
 def place_people(records: Records, renumbering: Renumbering, settings: Settings) -> Analysis:
     presence = find_presence(records, renumbering.towers, settings)
     clusters = cluster_locations(presence, settings)
-    candidates = separate_neighbours(presence, find_candidates(presence, clusters), clusters.by_context)
+    candidates = separate_neighbours(presence, find_candidates(presence, clusters), clusters.shares_locations)
     timeline = decode(presence, candidates)
     found = find_stays(presence, candidates, timeline, settings)
 

@@ -42,8 +42,8 @@ def find_candidates(presence: Presence, clusters: Clusters) -> Candidates:
     votes[:, 0] = np.where(joins, 0, locations.intervals)
     seconds = votes * ((locations.seconds + 1) / across(votes))[:, None]
 
-    torn = joins & (votes[:, 2] > 0)
-    guess = np.where(torn, NO_GUESS, np.arange(len(votes)) * MAX_CANDIDATES + joins).astype(np.int32)
+    undecided = joins & (votes[:, 2] > 0)
+    guess = np.where(undecided, NO_GUESS, np.arange(len(votes)) * MAX_CANDIDATES + joins).astype(np.int32)
     return Candidates(_as_places(presence, cluster), seconds, guess[presence.intervals.location])
 
 

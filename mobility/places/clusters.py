@@ -31,7 +31,7 @@ class Clustered:
 @dataclass(frozen=True)
 class Clusters:
     space: np.ndarray  # per person
-    by_context: np.ndarray  # per person: a location can serve several places, as a tower does
+    shares_locations: np.ndarray  # per person: a location can serve several places, as a tower does
     rank: np.ndarray  # per location: its rank in the sample, or -1
     cluster: np.ndarray  # per location: numbered within the person; -1 for an outlier, or if not sampled
     outlier: np.ndarray  # per location: an `Outlier`
@@ -48,8 +48,8 @@ def cluster_locations(presence: Presence, settings: Settings) -> Clusters:
         real = step.stack.real
         sampled = step.stack.locations[real]
         cluster[sampled], outlier[sampled] = step.search.labels[real], step.search.reasons[real]
-    by_context = (space == "handover") | ((space == "geo") & presence.sensors.on_towers)
-    return Clusters(space, by_context, rank, cluster, outlier, steps)
+    shares_locations = (space == "handover") | ((space == "geo") & presence.sensors.on_towers)
+    return Clusters(space, shares_locations, rank, cluster, outlier, steps)
 
 
 def _cluster(

@@ -15,11 +15,11 @@ from mobility.presence.intervals import Presence
 
 TOWERS = 6
 PARTS_OF_DAY, PARTS_OF_SHIFT = 12, 3
-ENTANGLED = 0.15  # of a place's time is on towers that it shares with the main place
+MIN_SHARED_SHARE = 0.15  # a place is a neighbour if this much of its time is on the main place's towers
 LEAST_CONTRAST = 0.3  # of the time would have to be on other towers for the two mixes to match
 LEAST_SHARE = 0.06  # of the time in the neighbourhood falls in the working hours
 LEAST_CHI_SQUARED = 30
-FEWEST_DAYS = 13  # in one week, some stretch always stands out by chance
+MIN_DAYS_TO_SPLIT = 13  # in one week, some stretch always stands out by chance
 
 
 def _working_weeks() -> tuple[np.ndarray, np.ndarray]:
@@ -49,7 +49,7 @@ def separate_neighbours(presence: Presence, candidates: Candidates, eligible: np
     shift, found = _best_shift(week.reshape(people, TOWERS, -1), sightings)
     found &= (
         sums_by(presence.interval_offsets, ~same_as_previous(intervals.person, intervals.start // DAY))
-        >= FEWEST_DAYS
+        >= MIN_DAYS_TO_SPLIT
     )
     if not found.any():
         return candidates
@@ -86,7 +86,7 @@ def _around_main_place(presence: Presence, candidates: Candidates) -> np.ndarray
     totals = np.bincount(place.ravel(), seconds.ravel(), count)
     is_main = rank_within(presence.locations.person, totals) == 0
     with_main = np.minimum(seconds, across(seconds * is_main[place])[:, None])
-    return (np.bincount(place.ravel(), with_main.ravel(), count) >= ENTANGLED * totals)[own]
+    return (np.bincount(place.ravel(), with_main.ravel(), count) >= MIN_SHARED_SHARE * totals)[own]
 
 
 def _best_shift(week: np.ndarray, sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ from mobility.settings import Settings
 SHORTEST_STAY = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 10 * MINUTE}
 LONGEST_ABSENCE = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 20 * MINUTE}  # within a stay
 SIGHTINGS_FOR_A_PLACE = 3
-MEMBER_SHARE = 0.2  # of a location's time; a tower that serves two places can be a member of both
+MIN_LOCATION_SHARE = 0.2  # of a location's time; a tower that serves two places can be a member of both
 
 
 class Whereabouts(NamedTuple):
@@ -122,7 +122,7 @@ def _members(
     by_location *= places >= 0
     busiest = np.zeros(len(places) + 1)
     np.maximum.at(busiest, places.ravel(), by_location.ravel())
-    least = np.minimum(MEMBER_SHARE * across(by_location)[:, None], busiest[places])
+    least = np.minimum(MIN_LOCATION_SHARE * across(by_location)[:, None], busiest[places])
     name, slot = np.nonzero(((by_location >= least) & (by_location > 0))[location])
     place, seconds = places[location[name], slot], by_name[name, slot].round()
     order = highest_first(place, seconds)

@@ -1,4 +1,4 @@
-"""Evidence that a location belongs with a cluster: the company that it keeps, and nearness."""
+"""Evidence that a location belongs with a cluster: what is seen before and after it, and nearness."""
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def count_votes(presence: Presence, clusters: Clusters) -> tuple[np.ndarray, np.
     starts = np.append(0, np.cumsum(counts[locations.person]))
     votes = np.zeros(starts[-1])
 
-    _vote_by_company(votes, starts, presence.trails, clusters.by_context, cluster)
+    _vote_by_sequence(votes, starts, presence.trails, clusters.shares_locations, cluster)
     reach = reach_m(presence) * (clusters.space == "geo")
     nearest = _nearest_clusters(presence.location_offsets, reach, cluster, locations.lat, locations.lon)
     near = np.flatnonzero(nearest >= 0)
@@ -35,15 +35,15 @@ def count_votes(presence: Presence, clusters: Clusters) -> tuple[np.ndarray, np.
 
 
 @kernel
-def _vote_by_company(
-    votes: np.ndarray, starts: np.ndarray, trails: Trails, by_context: np.ndarray, cluster: np.ndarray
+def _vote_by_sequence(
+    votes: np.ndarray, starts: np.ndarray, trails: Trails, shares_locations: np.ndarray, cluster: np.ndarray
 ) -> None:
     """An interval votes for a cluster that it briefly interrupts; a call, for those of the calls around."""
     offsets, kind, location, instant, seconds, lat, lon = trails
     for person in range(len(kind)):
         first, stop = offsets[person], offsets[person + 1]
         row = first
-        while by_context[person] and row < stop:
+        while shares_locations[person] and row < stop:
             here, before, after = location[row], row - 1, row + 1
             while after < stop and location[after] == here:
                 after += 1

@@ -8,7 +8,7 @@ import pandas as pd
 from mobility.common.groups import lowest_rows
 from mobility.common.kinds import ROLES
 from mobility.roles.evidence import evidence, notes
-from mobility.roles.model import HOME, OTHER, WORK, Weights, fitted_weights, look_twice
+from mobility.roles.model import HOME, OTHER, PATCHY, WORK, Weights, fitted_weights, look_twice
 from mobility.roles.moves import find_moves
 from mobility.roles.review import reasons_to_review
 from mobility.roles.rhythm import Rhythms, Table, describe
@@ -16,6 +16,14 @@ from mobility.roles.rhythm import Rhythms, Table, describe
 MIN_DAYS_WATCHED = 1.25  # no role is given on less
 DOUBTFUL = 0.45  # the most confidence in a home that was never seen after dark
 CLOSE_SECOND = 1 / 3
+FEW_NIGHTS = 0.1  # observed, per day
+# Two values of some evidence, and the most confidence at each.
+HOME_BY_NIGHTS = (0, 0.4), (0.5, 1)  # the share of the nights spent here
+HOME_BY_WAKING_SHARE = (0.8, 0.9), (1, 0.75)  # its share of the time, where the nights are unobserved
+WORK_BY_SILENT_NIGHTS = (
+    (0.08, 0.2),
+    (1, 0.75),
+)  # the share of the nights that may have been spent here, unseen
 MIN_NIGHTS_TO_OVERRULE, MAX_WORK_NIGHT_SHARE = 5, 0.9
 
 
@@ -80,6 +88,7 @@ def _choose(
     role = chances.argmax(axis=1)
     # In real traces, a place that could well be either is more often a late work place than a further home.
     is_further = candidates["rival_sleep_share"] > candidates["sleep_share"]
+    is_further &= candidates["patchiness"] < PATCHY[1]
     role[(role == HOME) & is_further & (chances[:, WORK] > CLOSE_SECOND)] = WORK
     role[too_short[person]] = OTHER
 
@@ -92,8 +101,21 @@ def _choose(
     in_doubt = (role == HOME) & ~rhythms.seen_after_dark[person]
     works = np.isin(person, person[role == WORK])
     role[in_doubt & ~(works & (candidates["weekend_days"] > 0))] = OTHER
-    chance = chances[np.arange(len(role)), role]
+    chance = np.minimum(chances[np.arange(len(role)), role], _ceiling(candidates, role))
     return role, np.where(in_doubt, np.minimum(chance, DOUBTFUL), chance)
+
+
+def _ceiling(candidates: Table, role: np.ndarray) -> np.ndarray:
+    """The most confidence that the nights allow. Real lives have more ways to mislead than made-up ones."""
+    home = np.interp(candidates["sleep_share"], *HOME_BY_NIGHTS)
+    # Someone who is only ever seen at one place, and never at night, may go home to sleep.
+    nights_unseen = candidates["nights_seen"] < FEW_NIGHTS * candidates["period_days"]
+    home = np.minimum(home, np.interp(candidates["plain_share"] * nights_unseen, *HOME_BY_WAKING_SHARE))
+    # A day's first or last call is often made at work, so there it says nothing about the night.
+    work = np.interp(candidates["silent_sleep_share"] * ~candidates["is_calls"], *WORK_BY_SILENT_NIGHTS)
+    ceiling = np.choose(role, [home, work, 1])
+    # In patchy stops, silences say little, and the model is fitted on real ones.
+    return np.where(candidates["patchiness"] < PATCHY[1], ceiling, 1)
 
 
 def _main_places(labelled: Table, role: int, by: str, people: int) -> np.ndarray:

@@ -5,6 +5,7 @@ Calls, tower logs and stops then differ only in how many bits are set.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,15 @@ class Visits(Columns):
     candidate: np.ndarray
     day: np.ndarray  # a row of Days
     here: np.ndarray  # the half hours spent at the candidate
+
+
+class _Spans(NamedTuple):
+    """Stays, in half hours."""
+
+    person: np.ndarray
+    place: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
 
 
 def hours(first: int, last: int) -> int:
@@ -70,20 +80,13 @@ def build_calendar(stays: pd.DataFrame, candidates: np.ndarray, place_count: int
     next_row[candidates] = rows_needed[candidates].cumsum() - rows_needed[candidates]
     candidate = np.arange(len(candidates)).repeat(rows_needed[candidates])
     days, visits = np.zeros((3, rows_needed.sum()), np.int64), np.zeros((2, len(candidate)), np.int64)
-    day_count = _fill(person, place, first, last, next_row, days, visits)
+    day_count = _fill(_Spans(person, place, first, last), next_row, days, visits)
     return Days(*days[:, :day_count]), Visits(candidate, *visits)[visits[1] != 0]
 
 
 @kernel
-def _fill(
-    people: np.ndarray,
-    places: np.ndarray,
-    first: np.ndarray,
-    last: np.ndarray,
-    row_of_place: np.ndarray,
-    days: np.ndarray,
-    visits: np.ndarray,
-) -> int:
+def _fill(spans: _Spans, row_of_place: np.ndarray, days: np.ndarray, visits: np.ndarray) -> int:
+    people, places, first, last = spans
     person, date, seen, visit_day, here = days[0], days[1], days[2], visits[0], visits[1]
     day = -1
     for stay in range(len(people)):

@@ -24,6 +24,7 @@ def compare_places(candidates: Table, periods: Periods, chances: np.ndarray, sle
         "sleeps_observed_anywhere": sleep.nights_seen,
         "sleeps": nights,
         "sleep_share": sleep_share,
+        "silent_sleep_share": sleep.silent_nights / (sleep.nights_seen + sleep.silent_nights_seen + 1),
         "active_sleep_share": sleep.active_nights / (sleep.active_nights_seen + 1),
         "seen_asleep": sleep.nights / (sleep.nights_seen + 1),
         "sleeps_a_visit": nights / (candidates["visits"] + 1),
