@@ -39,7 +39,7 @@ def count_batch(analysis: Analysis, roles: Roles, dropped: Counter[str]) -> Batc
 
 
 def total_counts(loaded: Loaded, batches: Sequence[BatchCounts], renumbering: Renumbering) -> dict[str, Any]:
-    totals: BatchCounts = {"dropped": Counter(loaded.rejected), "changes": Counter()}
+    totals: BatchCounts = {"dropped": Counter(loaded.rejected), "changes": Counter(loaded.repaired)}
     for batch in batches:
         for group, counts in batch.items():
             totals.setdefault(group, Counter()).update(counts)

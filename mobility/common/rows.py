@@ -153,6 +153,7 @@ class Chunk:
 
     rows: Rows
     rejected: Counter[str] = field(default_factory=Counter)  # input rows left out, by reason
+    repaired: Counter[str] = field(default_factory=Counter)  # input rows that were mended and kept, by how
     remarks: list[str] = field(default_factory=list)  # for the user, such as the first line rejected
     # Small tables that are stored with the result as they are, such as the subjects' attributes.
     side_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -163,6 +164,7 @@ class Chunk:
         return Chunk(
             Rows.concat([chunk.rows for chunk in chunks]),
             sum((chunk.rejected for chunk in chunks), Counter()),
+            sum((chunk.repaired for chunk in chunks), Counter()),
             list(dict.fromkeys(remark for chunk in chunks for remark in chunk.remarks)),
         )
 

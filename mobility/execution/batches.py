@@ -38,6 +38,7 @@ class Loaded:
     observations: int
     rows_per_day: Counter[int]
     rejected: Counter[str]
+    repaired: Counter[str]
     remarks: list[str]
     side_tables: dict[str, pd.DataFrame]
 
@@ -57,6 +58,7 @@ class Loaded:
             observations=sum(part.observations for part in parts),
             rows_per_day=rows_per_day,
             rejected=rejected,
+            repaired=sum((part.repaired for part in parts), Counter()),
             remarks=list(dict.fromkeys(remark for part in parts for remark in part.remarks))[:MOST_REMARKS],
             side_tables={name: pd.concat(tables, ignore_index=True) for name, tables in side_tables.items()},
         )
@@ -103,6 +105,7 @@ def _load(chunk: Chunk, folder: Path) -> Loaded:
         observations=rows["power"].null_count if "power" in rows.column_names else len(rows),
         rows_per_day=chunk.rows.per_day(),
         rejected=chunk.rejected,
+        repaired=chunk.repaired,
         remarks=chunk.remarks,
         side_tables=chunk.side_tables,
     )

@@ -113,6 +113,7 @@ def _account(converted: Converted, pieces: Sequence[Piece]) -> Chunk:
             kept &= ~rows
     for repair, rows in converted.repaired.items():
         if (rows := rows & kept).any():
+            chunk.repaired[f"rows mended on reading ({repair})"] = int(rows.sum())
             chunk.remarks.append(remark(*_first(pieces, rows), repair, rows.sum()))
     unseen = {trace.person for trace, block in pieces if not len(block.values)}
     if not kept.all():
