@@ -25,8 +25,8 @@ def group_tables(tally: Tally, leaders: pd.DataFrame, attributes: pd.DataFrame) 
     segments, segment_areas = _segments(tally.segments, tally.terms, areas)
     return {
         "areas": areas,
-        "flows": _flows(tally.commutes),
-        "area_makeup": _makeup(tally.described, attributes),
+        "flows": flow_table(tally.commutes),
+        "area_makeup": makeup_table(tally.described, attributes),
         "segments": segments,
         "segment_areas": segment_areas,
     }
@@ -56,25 +56,27 @@ def choice_table(choices: Mapping[str, KChoice | None]) -> pd.DataFrame:
 
 def _areas(tally: Tally, leaders: pd.DataFrame) -> pd.DataFrame:
     _, people, seconds = tally.visits[tally.visits[:, 0] >= 0].T
-    home, work, commuters = tally.commutes.T
-    residents, workers = (
-        np.bincount(area[area >= 0], commuters[area >= 0], len(leaders)).astype(np.int64)
-        for area in (home, work)
-    )
     return pd.DataFrame(
         {
             "area_id": np.arange(len(leaders)) + 1,
             "name": area_names(tally.votes.to_pandas(), len(leaders)),
             "people": people,
-            "residents": residents,
-            "workers": workers,
+            **head_counts(tally.commutes, len(leaders)),
             "hours": seconds / HOUR,
             **leaders,
         }
     )
 
 
-def _flows(commutes: np.ndarray) -> pd.DataFrame:
+def head_counts(commutes: np.ndarray, areas: int) -> dict[str, np.ndarray]:
+    home, work, people = commutes.T
+    return {
+        name: np.bincount(area[area >= 0], people[area >= 0], areas).astype(np.int64)
+        for name, area in (("residents", home), ("workers", work))
+    }
+
+
+def flow_table(commutes: np.ndarray) -> pd.DataFrame:
     """The smaller areas are pooled as area 0, which keeps the table small and its totals right."""
     *ends, people = commutes[(commutes[:, :2] >= -1).all(axis=1)].T
     for area in ends:
@@ -87,7 +89,7 @@ def _flows(commutes: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"home_area": home_area, "work_area": work_area, "people": people})
 
 
-def _makeup(people: pa.Table, attributes: pd.DataFrame) -> pd.DataFrame:
+def makeup_table(people: pa.Table, attributes: pd.DataFrame) -> pd.DataFrame:
     areas = {row["user_id"]: row for row in people.to_pylist()}
     # People type their own answers, so "Media Lab" and "media lab" are one value.
     spelling = {value.casefold(): value for value, _ in Counter(attributes["value"]).most_common()[::-1]}

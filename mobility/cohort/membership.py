@@ -16,6 +16,8 @@ from mobility.cohort.segments import QUANTUM, Embedding, Usage, segments_of, sum
 from mobility.common.arrays import DAY
 from mobility.results.draft import Draft
 
+NO_PLACE = -2  # as the area of a home or work place that the person does not have
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -29,7 +31,7 @@ class Fitted:
 class Tally:
     """Whole numbers, so that batches add up exactly. -1 is no area or segment."""
 
-    commutes: np.ndarray  # columns: home area, work area, people; -2 for having no such place at all
+    commutes: np.ndarray  # columns: home area, work area, people
     visits: np.ndarray  # columns: area, people, seconds
     segments: np.ndarray  # columns: segment, people
     terms: np.ndarray  # columns: segment, area, people, TF-IDF in quanta
@@ -83,7 +85,7 @@ def assign(notes: Notes, fitted: Fitted, described: pa.Array, draft: Draft) -> T
     user_ids = notes.read("people")["user_id"].combine_chunks()
     places, names = notes.read("places"), notes.read("names")
     owner, area, seconds = (places[name].to_numpy() for name in ("person", "area", "place_seconds"))
-    home, work = np.full((2, notes.people), -2)
+    home, work = np.full((2, notes.people), NO_PLACE)
     for main_area, is_main in ((home, places["is_home"].to_numpy()), (work, places["is_work"].to_numpy())):
         main_area[owner[is_main]] = area[is_main]
 

@@ -52,5 +52,5 @@ def area_names(votes: pd.DataFrame, count: int) -> pd.Series:
 def area_labels(areas: pd.DataFrame) -> pd.Series:
     """What to call each area, by `area_id`: its name, with its number where that is missing or repeated."""
     number, name = areas["area_id"].astype("str"), areas["name"].astype("str")
-    labels = name.mask(name.duplicated(keep=False), name + " (" + number + ")").fillna("Area " + number)
+    labels = name.mask(name.duplicated(keep=False), name + ", area " + number).fillna("Area " + number)
     return labels.set_axis(areas["area_id"])

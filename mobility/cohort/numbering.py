@@ -12,12 +12,21 @@ TOO_FEW, NOT_COUNTING = -1, 0
 
 
 def counted_to(presence: Presence) -> np.ndarray:
-    """Each person's highest id, if they use nearly all of the whole numbers up to it."""
-    ids, names, people = presence.ids["location_id"], presence.names, len(presence.sensors.kind)
+    names = presence.names
+    ids, person = presence.ids["location_id"], presence.locations.person[names.location]
+    return highest_ids(ids, person, len(presence.sensors.kind), names.code)
+
+
+def highest_ids(
+    ids: pa.Array, person: np.ndarray, people: int, code: np.ndarray | slice = slice(None)
+) -> np.ndarray:
+    """Each person's highest id, if they use nearly all of the whole numbers up to it.
+
+    There is a row for each `person` and one of their ids, which `code` picks from `ids`.
+    """
     numbers = pc.if_else(pc.ascii_is_decimal(ids), ids, "inf").cast(pa.float64())
-    person = presence.locations.person[names.location]
     highest, count = np.zeros(people), np.bincount(person, minlength=people)
-    np.maximum.at(highest, person, numbers.to_numpy()[names.code])
+    np.maximum.at(highest, person, numbers.to_numpy()[code])
     counting = np.where(count >= MIN_USED_SHARE * highest, highest, NOT_COUNTING)
     return np.where(count < FEWEST_IDS, TOO_FEW, counting).astype(np.int32)
 

@@ -69,7 +69,7 @@ def profile_batch(
     days = hourly_roles(analysis.diaries.stays, role)
     person, day, seconds, packed = (column.to_numpy() for column in days.columns)
     has_home = roles.people["home"].to_numpy() >= 0
-    typed = has_home[person] & (np.bitwise_count(marked_hours(packed)) >= FEWEST_HOURS)
+    typed = gets_a_type(packed, has_home[person])
 
     user_ids = analysis.records.user_ids
     hashes, members = hashed(user_ids), _members(analysis, renumbered)
@@ -81,6 +81,10 @@ def profile_batch(
         towers=top_towers(analysis.presence, drawn(hashes, sampling.PEOPLE_FOR_CLASSIC_PLOT, len(hashes))),
     )
     return Profile(notes, _coverage(day, seconds))
+
+
+def gets_a_type(days: np.ndarray, has_home: np.ndarray) -> np.ndarray:
+    return has_home & (np.bitwise_count(marked_hours(days)) >= FEWEST_HOURS)
 
 
 def coverage_table(profiles: Sequence[Profile]) -> pd.DataFrame:

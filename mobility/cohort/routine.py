@@ -61,3 +61,14 @@ def component_table(routine: Routine) -> pd.DataFrame:
             "loading": loadings.ravel(),
         }
     )
+
+
+def routine_of(table: pd.DataFrame) -> Routine:
+    """The reverse of `component_table`."""
+    usual, shares = np.zeros((24, len(HOURLY_ROLES) - 1)), np.zeros(COMPONENTS)
+    loadings = np.zeros((*usual.shape, COMPONENTS))
+    hour, component = table["hour"].to_numpy(int), table["component"].to_numpy(int) - 1
+    role = pd.Index(HOURLY_ROLES[1:]).get_indexer(table["role"])
+    usual[hour, role], loadings[hour, role, component] = table["usual"], table["loading"]
+    shares[component] = table["variance_share"]
+    return Routine(usual, loadings, shares)

@@ -11,7 +11,18 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from mobility import __version__
-from mobility.commands import aggregate, cluster, dashboard, demo, etl, evaluate, measure, report, simulate
+from mobility.commands import (
+    aggregate,
+    cluster,
+    correct,
+    dashboard,
+    demo,
+    etl,
+    evaluate,
+    measure,
+    report,
+    simulate,
+)
 from mobility.common.errors import MobilityError
 
 
@@ -46,6 +57,7 @@ for verb in (
     demo.demo,
     etl.etl,
     dashboard.dashboard,
+    correct.correct,
     report.report,
     measure.measure,
     aggregate.aggregate,

@@ -1,4 +1,4 @@
-"""Find the places of an earlier run among a person's present ones, by their locations."""
+"""Find the places of an earlier run among their people's present ones, by their locations."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,58 +13,54 @@ _GRID_SQUARE = r"^(-?\d+\.\d{4}),(-?\d+\.\d{4})$"
 
 
 def match_places(
-    earlier: Sequence[Mapping[str, float]], members: pd.DataFrame, renumbered: Mapping[str, str]
+    earlier: Sequence[tuple[str, Mapping[str, float]]], members: pd.DataFrame, renumbered: Mapping[str, str]
 ) -> dict[int, int]:
-    """The present `place_id` of each earlier place (hours by location id) that still exists, by its position.
+    """The present `place_id` of each earlier place that still exists, by its position in `earlier`.
 
-    Two places are the same if each has most of its time at locations of the other. So a café that has been
-    merged into the home next door does not pass its name on. No place is given twice.
+    An earlier place is a `user_id`, and the hours by location id. Two places are the same if each has most of
+    its time at locations of the other. So a café that has been merged into the home next door does not pass
+    its name on. No place is given twice.
     """
-    now = _describe(members["location_id"], members["hours"], members["place_id"], renumbered)
-    totals, pairs = members.groupby("place_id")["hours"].sum(), []
-    for number, hours in enumerate(earlier):
-        then = _describe(pd.Series(list(hours), dtype="str"), pd.Series(list(hours.values())), 0, renumbered)
-        for place, likeness in _alike(then, now).items():
-            # Two places can be on the same tower, and then only their hours tell them apart.
-            pairs.append((likeness, -abs(totals[place] - sum(hours.values())), number, place))
+    if not earlier or members.empty:
+        return {}
+    rows = [(user, number, *at) for number, (user, hours) in enumerate(earlier) for at in hours.items()]
+    then = pd.DataFrame(rows, columns=["user_id", "place_id", "location_id", "hours"])
     matched: dict[int, int] = {}
-    for *_, number, place in sorted(pairs, reverse=True):
-        if number not in matched and place not in matched.values():
+    taken = set()
+    for number, place in _best_first(_describe(then, renumbered), _describe(members, renumbered)):
+        if number not in matched and (earlier[number][0], place) not in taken:
             matched[number] = place
+            taken.add((earlier[number][0], place))
     return matched
 
 
-def _describe(
-    ids: pd.Series, hours: pd.Series, place: pd.Series | int, renumbered: Mapping[str, str]
-) -> pd.DataFrame:
+def _describe(members: pd.DataFrame, renumbered: Mapping[str, str]) -> pd.DataFrame:
     """A row per location of a place, under its latest id, with its share of the place's time."""
-    rows = pd.DataFrame({"id": [renumbered.get(each, each) for each in ids], "place": place}, ids.index)
-    rows = (
-        rows.astype({"id": "str"})
-        .assign(share=hours + LEAST_HOURS)
-        .groupby(["place", "id"], as_index=False)
-        .sum()
-    )
-    rows["share"] /= rows.groupby("place")["share"].transform("sum")
+    ids = pd.array([renumbered.get(each, each) for each in members["location_id"].tolist()], "str")
+    rows = members.assign(id=ids, hours=members["hours"] + LEAST_HOURS)
+    rows = rows.groupby(["user_id", "place_id", "id"], as_index=False)["hours"].sum()
+    rows["total"] = rows.groupby(["user_id", "place_id"])["hours"].transform("sum")
     rows[["lat", "lon"]] = rows["id"].str.extract(_GRID_SQUARE).astype(float)
-    return rows
+    return rows.assign(share=rows["hours"] / rows["total"])
 
 
-def _alike(then: pd.DataFrame, now: pd.DataFrame) -> dict[int, float]:
-    """The present places that could be the earlier one, and how closely their time is spread like its own."""
-    old, new = ({name: rows[name].to_numpy() for name in rows} for rows in (then, now))
-    same = old["id"][:, None] == new["id"]
-    near = same | (
-        distance_m(old["lat"][:, None], old["lon"][:, None], new["lat"], new["lon"]) <= NEIGHBOURING_SQUARES_M
+def _best_first(then: pd.DataFrame, now: pd.DataFrame) -> list[list[int]]:
+    """The pairs of an earlier and a present place that could be one, by how alike their time is spread."""
+    rows = then[["user_id"]].reset_index(names="old").merge(now[["user_id"]].reset_index(names="new"))
+    old, new = (side.drop(columns="user_id").take(rows[name]) for side, name in ((then, "old"), (now, "new")))
+    old, new = old.reset_index(drop=True), new.reset_index(drop=True)
+    same = (old["id"] == new["id"]).to_numpy()
+    near = same | (distance_m(old["lat"], old["lon"], new["lat"], new["lon"]) <= NEIGHBOURING_SQUARES_M)
+    rows = rows.assign(number=old["place_id"], place=new["place_id"])[near]
+    old, new, pair = old[near], new[near], ["number", "place"]
+    shares = rows[pair].assign(
+        kept=old["share"] * ~rows.duplicated([*pair, "old"]),
+        explained=new["share"] * ~rows.duplicated([*pair, "new"]),
+        in_common=np.minimum(old["share"], new["share"]) * same[near],
+        # Two places can be on the same tower, and then only their hours tell them apart.
+        like_hours=-(old["total"] - new["total"]).abs() * ~rows.duplicated(pair),
     )
-    likeness = {}
-    for place in np.unique(new["place"][near.any(axis=0)]):
-        here = new["place"] == place
-        kept, explained = (
-            old["share"] @ near[:, here].any(axis=1),
-            new["share"][here] @ near[:, here].any(axis=0),
-        )
-        if min(kept, explained) > 0.5:
-            in_common = (np.minimum(old["share"][:, None], new["share"][here]) * same[:, here]).sum()
-            likeness[int(place)] = kept * explained + in_common
-    return likeness
+    pairs = shares.groupby(pair, as_index=False).sum()
+    pairs = pairs.assign(likeness=(pairs["kept"] * pairs["explained"] + pairs["in_common"]).round(9))
+    pairs = pairs[(pairs["kept"] > 0.5) & (pairs["explained"] > 0.5)]
+    return pairs.sort_values(["likeness", "like_hours", *pair], ascending=False)[pair].to_numpy().tolist()

@@ -1,13 +1,34 @@
-"""What a new name or role changes in one person's tables."""
+"""What new names and roles change in some people's tables."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from mobility.common.kinds import ROLES
+from mobility.corrections.matching import match_places
+from mobility.corrections.saved import MAIN_ROLES, Correction
 from mobility.results.result import Result
 
-CORRECTED_TABLES = ("users", "places", "moves")
+KEYS = ["user_id", "place_id"]
+
+
+def rows_of(result: Result, name: str, users: Collection[str]) -> pd.DataFrame:
+    """Some people's rows of a table. Only the parts that hold them are read."""
+    by_part = defaultdict(list)
+    for user in users or [""]:
+        by_part[result.part_of(user)].append(user)
+    parts = result.parts
+    tables = (
+        result.table(name, people[0])
+        if len(people) == 1
+        else (table := parts[number].table(name))[table["user_id"].isin(people)]
+        for number, people in sorted(by_part.items())
+    )
+    return pd.concat(tables, ignore_index=True)
 
 
 def as_uncorrected(name: str, table: pd.DataFrame) -> pd.DataFrame:
@@ -18,72 +39,124 @@ def as_uncorrected(name: str, table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(home_name=no_name, work_name=no_name, corrected=False) if name == "users" else table
 
 
-def lay_over(
-    result: Result, user: str, names: Mapping[int, str], roles: Mapping[int, str]
-) -> dict[str, pd.DataFrame]:
-    """`names` and `roles` are by `place_id`. The place that was last given a role becomes the main one."""
-    person, places, moves = (as_uncorrected(name, result.table(name, user)) for name in CORRECTED_TABLES)
-    places = _correct_places(places, names, roles)
-    by_id = places.set_index("place_id")
-    main = {
-        role: _main_place(by_id, role, person[f"{role}_place"].item(), roles) for role in ("home", "work")
-    }
-    if not any(pd.isna(person[f"{role}_place"].item()) != (place is None) for role, place in main.items()):
-        note = person["note"].item()
-    else:
-        missing = [
-            label for label, place in zip(("home", "work place"), main.values(), strict=True) if place is None
-        ]
-        note = f"No {' or '.join(missing)}, after a correction." if missing else None
-    person = person.assign(note=note, corrected=True)
-    for role, place in main.items():
-        person[[f"{role}_place", f"{role}_confidence", f"{role}_name"]] = (
-            None if place is None else [place, by_id["confidence"][place], by_id["name"][place]]
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """The corrections of some people, and those people's corrected rows. Each is worked out when needed."""
+
+    computed: Callable[[str], pd.DataFrame]  # gives these people's rows of a table
+    corrections: Sequence[Correction]  # each person's oldest first
+    renumbered: Mapping[str, str]
+
+    @cached_property
+    def matches(self) -> dict[str, dict[int, Correction]]:
+        """By person, and then by the `place_id` that each correction now belongs to."""
+        earlier = [(each.user_id, each.locations) for each in self.corrections]
+        matches: dict[str, dict[int, Correction]] = {}
+        for number, place in sorted(match_places(earlier, self.computed("members"), self.renumbered).items()):
+            matches.setdefault(self.corrections[number].user_id, {})[place] = self.corrections[number]
+        return matches
+
+    @cached_property
+    def with_new_roles(self) -> list[str]:
+        return [user for user, places in self.matches.items() if any(each.role for each in places.values())]
+
+    @cached_property
+    def places(self) -> pd.DataFrame:
+        places, edits = self._places_and_edits
+        computed = places["role"].astype("str")
+        role = edits["role"].fillna(computed)
+        changed, labelled = role != computed, role != "other"
+        return places.assign(
+            name=edits["name"],
+            role=role,
+            corrected=edits["order"].notna(),
+            # The model's confidence and evidence were for another role.
+            confidence=places["confidence"].mask(changed),
+            evidence=places["evidence"].mask(
+                changed, "Set by a correction. The computed role was " + computed + "."
+            ),
+            role_from=places["role_from"].fillna(places["first_seen"]).where(labelled),
+            role_until=places["role_until"].fillna(places["last_seen"]).where(labelled),
         )
-    if roles:
-        person = person.assign(**_measure_again(person, places, result.table("stays", user), main))
-    still_true = [moves[end].map(by_id["role"]) == moves["role"] for end in ("from_place", "to_place")]
-    return {"users": person, "places": places, "moves": moves[still_true[0] & still_true[1]]}
+
+    @cached_property
+    def users(self) -> pd.DataFrame:
+        before = self._rows("users")
+        users, main = before.assign(corrected=True), self._main_rows(before)
+        for role in MAIN_ROLES:
+            place = self.places.reindex(main[role]).set_axis(users.index)
+            for column, source in (("place", "place_id"), ("confidence", "confidence"), ("name", "name")):
+                users[f"{role}_{column}"] = place[source].astype(users[f"{role}_{column}"].dtype)
+        users["note"] = _notes(before, users)
+        if self.with_new_roles:
+            again = users["user_id"].isin(self.with_new_roles)
+            for column, values in _measure(users, self.places, self.stays, main).items():
+                users[column] = users[column].mask(again, values)
+        return users
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        moves, roles = self._rows("moves"), self.places.set_index(KEYS)["role"].rename("now")
+        still_true = [
+            moves.join(roles, on=["user_id", end])["now"] == moves["role"].astype("str")
+            for end in ("from_place", "to_place")
+        ]
+        return moves[still_true[0] & still_true[1]]
+
+    @cached_property
+    def stays(self) -> pd.DataFrame:
+        return self._rows("stays")
+
+    def _rows(self, name: str) -> pd.DataFrame:
+        table = self.computed(name)
+        return as_uncorrected(name, table[table["user_id"].isin(list(self.matches))].reset_index(drop=True))
+
+    @cached_property
+    def _places_and_edits(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The places as computed, and row for row their corrections."""
+        rows = [
+            (user, place, each.name, each.role, each.main, order)
+            for user, places in self.matches.items()
+            for order, (place, each) in enumerate(places.items(), 1)
+        ]
+        places = self._rows("places")
+        types = {"name": "str", "role": "str", "main": float, "order": float}
+        edits = pd.DataFrame(rows, columns=[*KEYS, *types]).astype(types | places.dtypes[KEYS].to_dict())
+        return places, places[KEYS].merge(edits, how="left")
+
+    def _main_rows(self, computed: pd.DataFrame) -> pd.DataFrame:
+        """Each person's main home and work place, as rows of `places`; -1 for none.
+
+        First comes the place last chosen as the main one, then the computed one, then the longest used,
+        and last any that the user has said is not the main one.
+        """
+        places, edits = self.places, self._places_and_edits[1]
+        chosen = (edits["order"] * (2 * edits["main"] - 1)).where(edits["role"].notna(), 0)
+        main, by_user = {}, computed.set_index("user_id")
+        for role in MAIN_ROLES:
+            was_main = places["user_id"].map(by_user[f"{role}_place"]).astype(float) == places["place_id"]
+            rank = (chosen + was_main / 2)[places["role"] == role]
+            main[role] = rank.groupby(places["user_id"]).idxmax().reindex(by_user.index, fill_value=-1)
+        return pd.DataFrame(main, dtype=np.int64).reset_index(drop=True)
 
 
-def _correct_places(places: pd.DataFrame, names: Mapping[int, str], roles: Mapping[int, str]) -> pd.DataFrame:
-    place, computed = places["place_id"], places["role"].astype("str")
-    role = place.map(roles).astype("str").fillna(computed)
-    changed, labelled = role != computed, role != "other"
-    return places.assign(
-        name=place.map(names),
-        role=role,
-        corrected=place.isin([*names, *roles]),
-        # The model's confidence and evidence were for another role.
-        confidence=places["confidence"].mask(changed),
-        evidence=places["evidence"].mask(
-            changed, "Set by a correction. The computed role was " + computed + "."
-        ),
-        role_from=places["role_from"].fillna(places["first_seen"]).where(labelled),
-        role_until=places["role_until"].fillna(places["last_seen"]).where(labelled),
-    )
+def _notes(before: pd.DataFrame, after: pd.DataFrame) -> pd.Series:
+    """The reason for a missing answer holds only while the same answers are missing."""
+    columns = [f"{role}_place" for role in MAIN_ROLES]
+    missing = after[columns].isna()
+    nouns = pd.array([None, "home", "work place", "home or work place"], "str")[missing.to_numpy() @ [1, 2]]
+    changed = (before[columns].isna() != missing).any(axis=1)
+    return before["note"].mask(changed, "No " + pd.Series(nouns) + ", after a correction.")
 
 
-def _main_place(places: pd.DataFrame, role: str, computed: int, roles: Mapping[int, str]) -> int | None:
-    holding = places.index[places["role"] == role].tolist()  # longest time first
-    chosen = [place for place in reversed(list(roles)) if roles[place] == role]
-    return next(
-        (place for place in pd.Series([*chosen, computed, *holding]).dropna() if place in holding), None
-    )
-
-
-def _measure_again(
-    person: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, main: Mapping[str, int | None]
-) -> pd.Series:
+def _measure(
+    users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, main: pd.DataFrame
+) -> pd.DataFrame:
     """Hours at home, the commute and the rest, from the corrected roles."""
     # Only a corrected role needs these, and they bring in Numba.
     from mobility.analysis.from_tables import to_diaries
     from mobility.measures.people import measure
     from mobility.roles import Roles
 
-    roles = Roles(
-        places.assign(role=pd.Categorical(places["role"], ROLES)),
-        pd.DataFrame({role: [(place or 0) - 1] for role, place in main.items()}),
-        moves=pd.DataFrame(),
-    )
-    return measure(*to_diaries(person, places, stays), roles).iloc[0]
+    roles = Roles(places.assign(role=pd.Categorical(places["role"], ROLES)), main, moves=pd.DataFrame())
+    return measure(*to_diaries(users, places, stays), roles)

@@ -40,4 +40,4 @@ def test_an_area_takes_the_commonest_name_that_is_not_personal(typed, name):
 
 def test_repeated_names_are_told_apart():
     areas = pd.DataFrame({"area_id": [1, 2, 3, 4], "name": ["Gym", "Gym", "Pool", None]})
-    assert area_labels(areas).tolist() == ["Gym (1)", "Gym (2)", "Pool", "Area 4"]
+    assert area_labels(areas).tolist() == ["Gym, area 1", "Gym, area 2", "Pool", "Area 4"]

@@ -5,8 +5,10 @@ from mobility.corrections.matching import match_places
 
 
 def members(*places):
-    rows = [(number, *member) for number, hours in enumerate(places, 1) for member in hours.items()]
-    return pd.DataFrame(rows, columns=["place_id", "location_id", "hours"]).astype({"location_id": "str"})
+    rows = [("ann", number, *member) for number, hours in enumerate(places, 1) for member in hours.items()]
+    return pd.DataFrame(rows, columns=["user_id", "place_id", "location_id", "hours"]).astype(
+        {"location_id": "str"}
+    )
 
 
 CASES = {
@@ -32,13 +34,19 @@ CASES = {
 
 @pytest.mark.parametrize(("earlier", "now", "place"), CASES.values(), ids=CASES)
 def test_finds_the_same_place_or_none(earlier, now, place):
-    assert match_places([earlier], members(*now), {}).get(0) == place
+    assert match_places([("ann", earlier)], members(*now), {}).get(0) == place
 
 
 def test_follows_renumbered_towers():
     now = members({"5119.40332": 10, "5188.40332": 90})
-    assert match_places([{"5119.40332": 10}], now, {"5119.40332": "5188.40332"}) == {0: 1}
+    assert match_places([("ann", {"5119.40332": 10})], now, {"5119.40332": "5188.40332"}) == {0: 1}
 
 
 def test_gives_a_place_to_the_closer_of_two():
-    assert match_places([{"a": 6, "b": 4}, {"a": 9}], members({"a": 9}), {}) == {1: 1}
+    assert match_places([("ann", {"a": 6, "b": 4}), ("ann", {"a": 9})], members({"a": 9}), {}) == {1: 1}
+
+
+def test_people_who_share_a_location_keep_their_own_places():
+    now = pd.concat([members({"a": 9}), members({"b": 50}, {"a": 9}).assign(user_id="bob")])
+    earlier = [("bob", {"a": 9}), ("ann", {"a": 9}), ("ann", {"b": 50})]
+    assert match_places(earlier, now, {}) == {0: 2, 1: 1}
