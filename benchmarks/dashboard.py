@@ -44,6 +44,7 @@ def prepare(kind: str, people: int, days: int) -> Path:
         trace.parent.mkdir(parents=True, exist_ok=True)
         run([*MOBILITY, "simulate", "--out", trace, "--kind", kind, "--people", people, "--days", days])
     run([*MOBILITY, "etl", trace, "--out", result])
+    (result / "corrections.json").unlink(missing_ok=True)
     return result
 
 
@@ -90,6 +91,8 @@ def main() -> None:
                 page.go_back()
                 page.wait_for_selector("#rhythm .main-svg")
                 page.wait_for_timeout(REST_MS)
+        click(page, "nav a[href='/review']")  # of the largest result
+        confirming = median(click(page, ".decision .confirm") for _ in range(options.repeats))
 
     medians = {name: [median(times[name, view]) for view in ("overview", "person")] for name in results}
     rows = [[name, *(f"{each:.0f} ms" for each in both)] for name, both in medians.items()]
@@ -98,6 +101,7 @@ def main() -> None:
         [f"{options.people:,} against {FEW}", *(f"{b / a:.2f}×" for a, b in zip(few, many, strict=True))]
     )
     print_table(["Result", "Overview", "Change of person"], rows)
+    print(f"\nConfirming an answer and going on, among {options.people:,} people: {confirming:.0f} ms")
 
 
 if __name__ == "__main__":

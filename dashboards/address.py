@@ -1,7 +1,7 @@
 """A page is a function of its address, so every view has a link and the Back button works."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, urlencode
 
 import pandas as pd
@@ -9,20 +9,36 @@ from dash.development.base_component import Component
 
 from dashboards.source import View
 from mobility.common.errors import MobilityError
+from mobility.figures import phone
+
+# The options that say where in a list one is. They mean nothing for another person or other dates.
+POSITIONS = dict.fromkeys(("page", "edit", "days_page", "queue_page"))
+AUTOMATIC = "auto"  # what a box with this placeholder means when it is empty
 
 
 @dataclass(frozen=True)
 class Address:
     path: str
     options: Mapping[str, str] = field(default_factory=dict)
+    on_phone: bool = False  # whether the screen that asks for it is narrow
 
     @classmethod
-    def parse(cls, path: str, search: str) -> "Address":
-        return cls(path, dict(parse_qsl(search.removeprefix("?"))))
+    def parse(cls, path: str, search: str, on_phone: bool) -> "Address":
+        return cls(path, dict(parse_qsl(search.removeprefix("?"))), on_phone)
+
+    def changed(self, **changes: object) -> "Address":
+        """This address with other options. None takes an option away."""
+        options = {**self.options, **changes}
+        return replace(
+            self, options={name: str(value) for name, value in options.items() if value is not None}
+        )
+
+    def width(self, otherwise: int) -> int:
+        """The pixels to lay a figure out for."""
+        return phone.WIDTH if self.on_phone else otherwise
 
     def link(self, **changes: object) -> str:
-        """This address with other options. None takes an option away."""
-        options = {name: value for name, value in {**self.options, **changes}.items() if value is not None}
+        options = self.changed(**changes).options
         return f"{self.path}?{urlencode(options)}" if options else self.path
 
     def choice(self, name: str, choices: Collection[str]) -> str:
@@ -62,6 +78,7 @@ class Page:
     title: str
     draw: Draw
     parts: tuple[Part, ...] = ()
+    complete: Callable[[View, Address], Address] = lambda _, address: address  # fills in what is left open
 
 
 def person_link(user: str, **options: object) -> str:

@@ -10,11 +10,14 @@ from dash.development.base_component import Component
 from flask import Response
 
 from dashboards import corrections, picker
-from dashboards.address import Address, Page
-from dashboards.components import blank_card, notice
-from dashboards.pages import PAGES, person
+from dashboards.address import AUTOMATIC, POSITIONS, Address, Page
+from dashboards.components import blank_card, fit_to_phone, notice
+from dashboards.options import Options
+from dashboards.pages import PAGES, person, review
+from dashboards.person import maps
 from dashboards.source import LiveResult, View
 from mobility.common.errors import MobilityError
+from mobility.corrections.saved import run_mark
 from mobility.figures import theme
 from mobility.results.result import Result
 
@@ -25,13 +28,15 @@ INDEX = f"""<!DOCTYPE html>
 <body>{{%app_entry%}}{{%config%}}{{%scripts%}}{{%renderer%}}</body>
 </html>"""
 OFFLINE = "The dashboard has stopped. Start it again with mobility dashboard, and this page carries on."
+LOCKED_OUT = "The dashboard was started again with a new access token. Open the new link that it printed."
 REPLACED = "A new run has replaced the result. This is the new one."
+OF_ONE_RUN = ("search", "show", "home_area", "work_area", "by", *POSITIONS)  # options that a new run outdates
 
 Shown = dict[str, Any]  # what the browser has on its screen
 
 
-def create_app(result: Result) -> Dash:
-    source = LiveResult(result)
+def create_app(result: Result, options: Options) -> Dash:
+    source = LiveResult(result, options)
     app = Dash(
         __name__,
         title="Mobility",
@@ -45,7 +50,7 @@ def create_app(result: Result) -> Dash:
     )
     app.layout = _frame()
     _register_router(app, source)
-    for module in (picker, person, corrections):
+    for module in (picker, person, maps, review, corrections):
         module.register(app, source)
 
     @app.server.get("/version")
@@ -65,11 +70,13 @@ def _frame() -> Component:
         [
             dcc.Location(id="address", refresh=False),
             dcc.Store(id="version"),
+            dcc.Store(id="on-phone"),
             dcc.Store(id="shown"),
             dcc.Store(id="parts"),
             html.A("Skip to the content", href="#page", className="skip"),
             html.Header(html.Div(id="bar"), className="bar"),
             html.Div(OFFLINE, className="offline", role="alert"),
+            html.Div(LOCKED_OUT, className="locked-out", role="alert"),
             html.Main(id="page", className="grid", tabIndex=-1),
         ]
     )
@@ -84,15 +91,16 @@ def _register_router(app: Dash, source: LiveResult) -> None:
         Input("address", "pathname"),
         Input("address", "search"),
         Input("version", "data"),
+        Input("on-phone", "data"),
         State("shown", "data"),
         State({"option": ALL}, "value"),
         State({"dates": ALL}, "start_date"),
         State({"dates": ALL}, "end_date"),
     )
     def route(
-        path: str, search: str | None, _: object, shown: Shown | None, *values: list
+        path: str, search: str | None, _: object, on_phone: bool, shown: Shown | None, *values: list
     ) -> tuple[Any, ...]:
-        address, before = Address.parse(path, search or ""), shown or {}
+        address, before = Address.parse(path, search or "", bool(on_phone)), shown or {}
         names = [each["id"]["option"] for each in ctx.states_list[1]]
         controls = dict(zip([*names, "from", "to"], chain(*values), strict=False))
         try:
@@ -103,8 +111,11 @@ def _register_router(app: Dash, source: LiveResult) -> None:
                 logging.getLogger(__name__).exception("Could not draw %r", address.link())
                 cause = f"{error!r}. The terminal has the details."
             page = _dead_end("This view cannot be shown", cause)
-            return _bar(None, address), page, no_update, {"title": "Error"}
+            return _bar(None, address), page, no_update, {"title": "Error", "run": before.get("run")}
 
+    app.clientside_callback(
+        ClientsideFunction("mobility", "isOnPhone"), Output("on-phone", "data"), Input("on-phone", "id")
+    )
     # Parts travel as an output, so that Dash discards an answer that a later one has overtaken.
     app.clientside_callback(ClientsideFunction("mobility", "onParts"), Input("parts", "data"))
     app.clientside_callback(ClientsideFunction("mobility", "onShown"), Input("shown", "data"))
@@ -115,25 +126,42 @@ def _register_router(app: Dash, source: LiveResult) -> None:
 
 def _answer(view: View, address: Address, before: Shown, controls: dict[str, Any]) -> tuple[Any, ...]:
     """The bar and the page, or just the parts that the new address affects; and what is then shown."""
-    page, run = PAGES.get(address.path, _NOT_FOUND), view.result.manifest["run"]
+    page, run = PAGES.get(address.path, _NOT_FOUND), run_mark(view.result)
+    asked, news = address.link(), list[Component]()
+    if before.get("run") not in (None, run):
+        address, news = _for_new_run(view, address)
+    address = page.complete(view, address)
     shown = {
         "path": address.path,
         "options": address.options,
+        "on_phone": address.on_phone,
         "version": view.version,
         "run": run,
         "title": page.title,
+        "redirect": None if address.link() == asked else address.link(),
     }
-    if (before.get("path"), before.get("version")) == (address.path, view.version):
+    fitted = fit_to_phone if address.on_phone else list
+    if all(before.get(name) == shown[name] for name in ("path", "version", "on_phone")):
         changed = {name for name, _ in before["options"].items() ^ address.options.items()}
         parts = [part for part in page.parts if changed and changed <= part.options]
         # A control that is being typed in must be left alone. After the Back button it is out of date too.
         current = all(
-            str(controls[name] or "") == address.options.get(name, "") for name in changed & controls.keys()
+            str(controls[name] or "") == address.options.get(name, "")
+            or (not controls[name] and address.options.get(name) == AUTOMATIC)
+            for name in changed & controls.keys()
         )
         if current and (parts or not changed):
-            return no_update, no_update, {part.id: part.draw(view, address) for part in parts}, shown
-    news = [] if before.get("run", run) == run else [notice(REPLACED)]
-    return _bar(view, address), [*news, *page.draw(view, address)], no_update, shown
+            return no_update, no_update, {part.id: fitted(part.draw(view, address)) for part in parts}, shown
+    return _bar(view, address), fitted([*news, *page.draw(view, address)]), no_update, shown
+
+
+def _for_new_run(view: View, address: Address) -> tuple[Address, list[Component]]:
+    """The address without what belonged to the run before, and a notice."""
+    address, user = address.changed(**dict.fromkeys(OF_ONE_RUN)), address.options.get("user")
+    if user is None or user in view.run.ids:
+        return address, [notice(REPLACED)]
+    gone = dict.fromkeys(("user", "from", "to"))
+    return address.changed(**gone), [notice(f"{REPLACED} It has no person {user!r}.")]
 
 
 def _bar(view: View | None, address: Address) -> list[Component]:

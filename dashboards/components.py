@@ -8,7 +8,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from dashboards.address import Address
-from mobility.figures import theme, wording
+from mobility.figures import phone, theme, wording
 from mobility.figures.person import Person
 
 Content = Component | str | None
@@ -35,7 +35,16 @@ def graph(name: str, figure: theme.Figure) -> Component:
     return dcc.Graph(id=name, figure=figure, config=config, style={"height": figure["layout"]["height"]})
 
 
-def statistics(figures: Mapping[str, tuple[str, str]]) -> Component:
+def fit_to_phone(components: list[Component]) -> list[Component]:
+    """The same components, with every figure among them fitted to a narrow screen."""
+    plots: list[Any] = [each for each in html.Div(components)._traverse() if isinstance(each, dcc.Graph)]
+    for plot in plots:
+        plot.figure = phone.for_phone(plot.figure)
+        plot.style = {"height": plot.figure["layout"]["height"]}
+    return components
+
+
+def statistics(figures: Mapping[str, tuple[str, Content]]) -> Component:
     """A row of large numbers: each has a name, a value and a remark."""
     tiles = [
         html.Div([html.Span(name), html.Strong(value), html.Small(remark)], className="card")
@@ -69,13 +78,17 @@ def meter(share: float, colour: str, text: str | None = None, *, low: bool = Fal
 
 
 def confidence_meter(confidence: float, role: str) -> Component:
+    if role == "other" and confidence < wording.FAIR_CONFIDENCE:
+        return html.Td("may have a role", className="absent", title="It may be a home or a work place.")
     text = "corrected" if pd.isna(confidence) else None
     return meter(confidence, role, text, low=confidence < wording.FAIR_CONFIDENCE)
 
 
-def place_cell(person: Person, place: int) -> Component:
+def place_cell(person: Person, place: int, remark: str | None = None) -> Component:
     return html.Td(
-        person.titles[place], className="dotted", style={"--dot": theme.COLOURS[person.shades[place]]}
+        [person.titles[place], remark and html.Small(remark)],
+        className="dotted",
+        style={"--dot": theme.COLOURS[person.shades[place]]},
     )
 
 
@@ -93,13 +106,13 @@ def tabs(address: Address, option: str, names: Mapping[str, str], **resets: None
     return html.Div(links, className="tabs")
 
 
-def paginate(address: Address, total: int, size: int) -> tuple[slice, list[Component]]:
+def paginate(address: Address, total: int, size: int, option: str = "page") -> tuple[slice, list[Component]]:
     """The rows of the page that the address asks for, and the links to its neighbours."""
     last = max((total - 1) // size + 1, 1)
-    page = min(max(address.number("page") or 1, 1), last)
+    page = min(max(address.number(option) or 1, 1), last)
     rows = slice((page - 1) * size, min(page * size, total))
     steps = [
-        link(name, address.link(page=to), "button")
+        link(name, address.link(**{option: to}), "button")
         if 1 <= to <= last
         else html.Span(name, className="button off")
         for name, to in (("Previous", page - 1), ("Next", page + 1))
@@ -108,8 +121,14 @@ def paginate(address: Address, total: int, size: int) -> tuple[slice, list[Compo
     return rows, [html.Div([where, *steps], className="pager")] if last > 1 else []
 
 
-def field(name: str, control: Component) -> Component:
-    return html.Label([name, control], className="field")
+def field(name: str, *control: Component) -> Component:
+    return html.Label([name, *control], className="field")
+
+
+def expanding(items: Sequence[str], named: int) -> Component | str:
+    """The first few items, which open to all of them."""
+    first, rest = "\n".join(items[:named]), items[named:]
+    return html.Details([html.Summary(f"{first}  +{len(rest):,}"), "\n".join(rest)]) if rest else first
 
 
 def option_id(name: str) -> dict[str, str]:

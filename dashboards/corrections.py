@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlencode
 
 import pandas as pd
 from dash import ALL, Dash, Input, State, ctx, dcc, html, set_props
@@ -13,24 +12,30 @@ from dashboards.components import field, link, notice
 from dashboards.source import LiveResult, View
 from mobility.common.errors import MobilityError
 from mobility.corrections import LONGEST_NAME, correct, forget_unmatched
-from mobility.figures.person import ROLE_NAMES
+from mobility.corrections.saved import run_mark
+from mobility.figures.person import Person
+from mobility.results.result import Result
+
+# By a place's key in `Person.shades`.
+ROLE_CHOICES = {
+    "home": "Main home",
+    "second home": "Another home",
+    "work": "Main work place",
+    "second work": "Another work place",
+    "other": "Elsewhere",
+}
 
 
-def form(address: Address, place: Mapping[str, Any]) -> Component:
-    name = dcc.Input(
-        place["name"] if pd.notna(place["name"]) else "",
-        id="correction-name",
-        maxLength=LONGEST_NAME,
-        autoComplete="off",
-        autoFocus=True,
-    )
-    role = dcc.RadioItems(ROLE_NAMES, place["role"], id="correction-role", inline=True)
-    target = {key: place[key] for key in ("user_id", "place_id", "computed_role")}
+def form(address: Address, person: Person, place: Mapping[str, Any]) -> Component:
+    number, name = place["place_id"], place["name"] if pd.notna(place["name"]) else ""
+    before = {"user": place["user_id"], "place": number, "name": name, "shade": person.shades[number]}
+    box = dcc.Input(name, id="correction-name", maxLength=LONGEST_NAME, autoComplete="off", autoFocus=True)
+    role = dcc.RadioItems(_choices(person, number), before["shade"], id="correction-role", inline=True)
     undo = html.Button("Undo correction", id="correction-undo", className="button")
     return html.Div(
         [
-            dcc.Store("correction-of", data=target),
-            field("Name", name),
+            dcc.Store("correction-of", data=before),
+            field("Name", box),
             html.Fieldset([html.Legend("Role"), role]),
             html.Button("Save", id="correction-save", className="button primary"),
             undo if place["corrected"] else None,
@@ -39,6 +44,31 @@ def form(address: Address, place: Mapping[str, Any]) -> Component:
         ],
         className="correction",
     )
+
+
+def _choices(person: Person, place: int) -> dict[str, str]:
+    """A place can be "another" home only beside one, and the choice of a new main one names the old."""
+    choices = dict(ROLE_CHOICES)
+    for role in ("home", "work"):
+        if not any(shade.endswith(role) for other, shade in person.shades.items() if other != place):
+            del choices[f"second {role}"]
+        elif (main := person.main_place(role)) is not None and main != place:
+            choices[role] += f", in place of “{person.titles[main]}”"
+    return choices
+
+
+def still_shown(source: LiveResult, shown: Mapping[str, Any]) -> Result:
+    """The result to correct, unless the page is of an earlier run."""
+    result = source.view().run.result
+    if run_mark(result) != shown["run"]:
+        raise MobilityError("A new run has numbered the places anew, so nothing was saved.")
+    return result
+
+
+def go_to(source: LiveResult, link: str) -> None:
+    """After a correction, which must show even if the address stays the same."""
+    set_props("address", {"search": "".join(link.partition("?")[1:])})
+    set_props("version", {"data": source.view().version})
 
 
 def unmatched_notice(view: View, user: str | None = None) -> list[Component]:
@@ -62,23 +92,21 @@ def register(app: Dash, source: LiveResult) -> None:
         prevent_initial_call=True,
     )
     def save(*values: Any) -> None:
-        name, role, place, shown = values[3:]
+        name, shade, before, shown = values[3:]
         if not any(each["value"] for each in ctx.triggered):  # the form has only just appeared
             return
+        # Only what was changed is saved: a new name must not pin the role, nor undo another tab's work.
+        changes: dict[str, Any] = {"name": name or ""} if (name or "") != before["name"] else {}
+        if shade != before["shade"]:
+            changes |= {"role": shade.removeprefix("second "), "main": not shade.startswith("second ")}
         if ctx.triggered_id == "correction-undo":
-            name, role = "", place["computed_role"]
+            changes = {"name": "", "role": ""}
         try:
-            result = source.view().result.source
-            if result.manifest["run"] != shown["run"]:
-                raise MobilityError("A new run has numbered the places anew, so nothing was saved.")
-            # Saving a name alone must not pin the role that was computed.
-            role = "" if role == place["computed_role"] else role
-            correct(result, place["user_id"], place["place_id"], name=name or "", role=role)
+            correct(still_shown(source, shown), before["user"], before["place"], **changes)
         except (MobilityError, OSError) as error:
             set_props("correction-error", {"children": str(error)})
         else:
-            options = {name: value for name, value in shown["options"].items() if name != "edit"}
-            set_props("address", {"search": f"?{urlencode(options)}"})
+            go_to(source, Address(shown["path"], shown["options"]).link(edit=None))
 
     @app.callback(Input({"forget": ALL}, "n_clicks"), prevent_initial_call=True)
     def forget(clicks: list[int | None]) -> None:

@@ -4,9 +4,14 @@ import os
 import sys
 import time
 import webbrowser
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
+from dashboards.options import Options
 from dashboards.server import Server
+from mobility.figures.maps import Tiles
+from mobility.loaders import Input
 from mobility.results.result import Result, open_result
 
 
@@ -17,16 +22,28 @@ def dashboard(
     host: str = "127.0.0.1",
     browser: bool = True,
     block: bool | None = None,
+    tiles: str | None = None,
+    attributes: Input | Sequence[Input] | None = None,
+    zones: Any = None,
+    zone_name: str | None = None,
+    layer: str | None = None,
+    crs: str | None = None,
 ) -> Server:
     """Browse a result. The options are those of `mobility dashboard`.
 
     A script waits here until Ctrl-C. In a notebook or at a Python prompt, or with `block=False`, this returns
     at once, and the dashboard runs until the `stop()` of what it returns.
     """
-    server = Server(open_result(result), host=host, port=port, token=os.environ.get("MOBILITY_TOKEN") or None)
+    result, token = open_result(result), os.environ.get("MOBILITY_TOKEN") or None
+    zone_options = {"zone_name": zone_name, "layer": layer, "crs": crs}
+    options = Options(Tiles() if tiles is None else Tiles(tiles), attributes, zones, zone_options)
+    notes = options.check(result)
+    server = Server(result, host=host, port=port, token=token, options=options)
     print(f"Dashboard: {server.url}", flush=True)
     if not server.is_local:
         print("Anyone with this link can see every home in the result, and the connection is not encrypted.")
+    for note in notes:
+        print(f"Note: {note}")
     waits = not _is_interactive() if block is None else block
     with suppress(KeyboardInterrupt):
         if waits:

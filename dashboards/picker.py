@@ -4,7 +4,7 @@ from dash import Dash, Input, Output, State, dcc, html
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from dashboards.address import Address, Part
+from dashboards.address import POSITIONS, Address, Part
 from dashboards.components import link, option_id
 from dashboards.source import LiveResult, View
 from mobility.common.errors import MobilityError
@@ -13,8 +13,8 @@ MOST_OFFERED = 30
 
 
 def chosen_user(view: View, address: Address) -> str:
-    user = address.options.get("user", view.first_user)
-    if user not in view.ids:
+    user = address.options.get("user", view.run.first_user)
+    if user not in view.run.ids:
         raise MobilityError(f"This result has no person {user!r}.")
     return user
 
@@ -38,9 +38,9 @@ def _controls(view: View, address: Address) -> list[Component]:
         maxHeight=360,
         labels={"search": "Search everyone", "no_options_found": "Nobody has such an id"},
     )
-    position = view.ids.get_indexer([user])[0]
+    position = view.run.ids.get_indexer([user])[0]
     before, after = (
-        address.link(user=view.ids[(position + step) % len(view.ids)], page=None, edit=None)
+        address.link(user=view.run.ids[(position + step) % len(view.run.ids)], **POSITIONS)
         for step in (-1, 1)
     )
     return [
@@ -51,8 +51,8 @@ def _controls(view: View, address: Address) -> list[Component]:
 
 
 def _around(view: View, user: str) -> list[str]:
-    first = max(view.ids.get_indexer([user])[0] - MOST_OFFERED // 2, 0)
-    return view.ids[first : first + MOST_OFFERED].tolist()
+    first = max(view.run.ids.get_indexer([user])[0] - MOST_OFFERED // 2, 0)
+    return view.run.ids[first : first + MOST_OFFERED].tolist()
 
 
 def register(app: Dash, source: LiveResult) -> None:
@@ -70,5 +70,5 @@ def register(app: Dash, source: LiveResult) -> None:
         view = source.view()
         if not text:
             return _around(view, user)
-        exact = [text.strip()] if text.strip() in view.ids else []
-        return list(dict.fromkeys([*exact, *view.ids[view.search(text)][:MOST_OFFERED], user]))
+        exact = [text.strip()] if text.strip() in view.run.ids else []
+        return list(dict.fromkeys([*exact, *view.run.ids[view.run.search(text)][:MOST_OFFERED], user]))

@@ -15,8 +15,8 @@ from waitress import create_server, wasyncore
 from werkzeug import Response
 
 from dashboards.app import create_app
+from dashboards.options import Options
 from mobility.common.errors import MobilityError
-from mobility.figures.maps.geographic import TILE_HOST
 from mobility.results.result import Result
 
 USUAL_PORT = 8050
@@ -28,15 +28,28 @@ class Server:
     """Answers from another thread, from the moment it is made until `stop`."""
 
     def __init__(
-        self, result: Result, *, host: str = "127.0.0.1", port: int | None = None, token: str | None = None
+        self,
+        result: Result,
+        *,
+        host: str = "127.0.0.1",
+        port: int | None = None,
+        token: str | None = None,
+        options: Options | None = None,
     ) -> None:
-        app, listener = create_app(result), _listen(host, port)
+        options = options or Options()
+        app, listener = create_app(result, options), _listen(host, port)
         bound, port = listener.getsockname()[:2]
         address, token = ipaddress.ip_address(bound), token_for(bound, token)
         self.is_local = address.is_loopback
         name = socket.gethostname() if address.is_unspecified else f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{port}/" + (f"?{urlencode({'token': token})}" if token else "")
-        _guard(app, LOCAL_NAMES | {host.lower()}, token, cookie=f"mobility-{port}")
+        _guard(
+            app,
+            LOCAL_NAMES | {host.lower()},
+            token,
+            cookie=f"mobility-{port}",
+            tile_host=options.tiles.origin,
+        )
 
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits
         self._channels: dict = {}
@@ -85,11 +98,11 @@ def _listen(host: str, port: int | None) -> socket.socket:
         ) from None
 
 
-def _guard(app: Dash, names: set[str], token: str | None, *, cookie: str) -> None:
+def _guard(app: Dash, names: set[str], token: str | None, *, cookie: str, tile_host: str) -> None:
     policy = (
         f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; "
         "style-src 'self' 'unsafe-inline'; "
-        f"img-src 'self' data: blob: {TILE_HOST}; connect-src 'self' {TILE_HOST}; worker-src blob:; "
+        f"img-src 'self' data: blob: {tile_host}; connect-src 'self' {tile_host}; worker-src blob:; "
         "frame-ancestors 'none'; base-uri 'none'"
     )
 

@@ -1,17 +1,28 @@
 // What happens in the browser: controls write to the address, keys press controls, and new runs are noticed.
 (() => {
   const CHECK_EVERY_MS = 3000;
-  const KEYS = { n: ".next-person", p: ".previous-person", "/": ".search input, .picker button" };
-  let version;
+  const KEYS = {
+    n: ".next-person", p: ".previous-person", "/": ".search input, .picker button",
+    c: ".decision .confirm", s: ".decision .swap", u: ".decision .undo",
+  };
+  const POSITIONS = ["page", "edit", "days_page"];
+  const phone = matchMedia("(max-width: 640px)");
+  let version, lastTyped = 0;
 
   function setOptions(changes) {
     const options = new URLSearchParams(location.search);
     const wanted = Object.entries(changes).map(([name, value]) => [name, String(value ?? "")]);
     if (wanted.every(([name, value]) => (options.get(name) ?? "") === value)) return;
-    for (const [name, value] of [...wanted, ["page"], ["edit"]]) {
+    for (const [name, value] of [...wanted, ...POSITIONS.map((name) => [name])]) {
       value ? options.set(name, value) : options.delete(name);
     }
-    dash_clientside.set_props("address", { search: `?${options}` });
+    go("pushState", `?${options}`);
+  }
+
+  // At once, so that a second change starts from the first.
+  function go(how, link) {
+    history[how]({}, "", link);
+    dispatchEvent(new PopStateEvent("popstate"));
   }
 
   // Dash also calls back when a control is merely drawn, and then names nothing as changed.
@@ -19,9 +30,12 @@
 
   window.dash_clientside = Object.assign(window.dash_clientside ?? {}, {
     mobility: {
+      isOnPhone: () => phone.matches,
       onOption() {
-        for (const { prop_id: id, value } of changedControls()) {
-          setOptions({ [JSON.parse(id.slice(0, id.lastIndexOf("."))).option]: value });
+        for (const { prop_id, value } of changedControls()) {
+          const id = prop_id.slice(0, prop_id.lastIndexOf("."));
+          const whenEmpty = document.getElementById(id)?.placeholder === "auto" ? "auto" : "";
+          setOptions({ [JSON.parse(id).option]: value || whenEmpty });
         }
       },
       onDates(from, to) {
@@ -34,24 +48,45 @@
         if (!shown) return;
         version = shown.version ?? version;
         document.title = `${shown.title} · Mobility`;
+        if (shown.redirect) go("replaceState", shown.redirect);
       },
     },
   });
+  phone.onchange = () => dash_clientside.set_props("on-phone", { data: phone.matches });
 
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") document.querySelector(".correction .cancel")?.click();
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, [role=dialog]")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    // The list of people opens with the focus on one of them. What is typed belongs in its search box.
+    const search = document.querySelector(".dash-dropdown-search");
+    if (search && event.key.length === 1 && event.key !== " ") return search.focus();
+    if (event.target.closest("input, [role=dialog]")) return void (lastTyped = Date.now());
     const control = Object.hasOwn(KEYS, event.key) && document.querySelector(KEYS[event.key]);
-    if (!control) return;
+    // A key that is held down must not pass a verdict on people who were never seen.
+    if (!control || (event.repeat && control.matches(".decision button"))) return;
     event.preventDefault();
     control.matches("input") ? control.focus() : control.click();
-  });
+  }, true);
+
+  // The street map tells nobody when its tiles fail, so its requests are watched.
+  const plainFetch = fetch;
+  window.fetch = (request, ...more) => {
+    const answer = plainFetch(request, ...more), alarm = document.querySelector("[data-tiles]");
+    if (alarm && request.url?.startsWith(alarm.dataset.tiles)) {
+      answer.then((tile) => tile.ok || alarm.click(), (error) => error.name === "AbortError" || alarm.click());
+    }
+    return answer;
+  };
 
   setInterval(async () => {
     if (document.hidden) return;
     const answer = await fetch("/version").catch(() => null);
-    document.body.classList.toggle("is-offline", !answer?.ok);
+    document.body.dataset.server = answer?.ok ? "" : answer?.status === 403 ? "refuses" : "stopped";
     const latest = answer?.ok ? await answer.text() : version;
-    if (latest !== version) dash_clientside.set_props("version", { data: (version = latest) });
+    if (latest === version) return;
+    // Another tab's correction can wait until the typing here is done. A new run cannot.
+    const isTyping = document.querySelector(".correction") || Date.now() - lastTyped < CHECK_EVERY_MS;
+    if (isTyping && latest.split(" ")[0] === version?.split(" ")[0]) return;
+    dash_clientside.set_props("version", { data: (version = latest) });
   }, CHECK_EVERY_MS);
 })();

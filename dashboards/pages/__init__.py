@@ -1,3 +1,3 @@
-from dashboards.pages import cohort, method, overview, person, quality
+from dashboards.pages import cohort, method, overview, person, quality, review
 
-PAGES = {module.PAGE.path: module.PAGE for module in (overview, person, cohort, method, quality)}
+PAGES = {module.PAGE.path: module.PAGE for module in (overview, review, person, cohort, method, quality)}

@@ -5,8 +5,11 @@ from dash.development.base_component import Component
 
 from dashboards import components as ui
 from dashboards.address import Address, Page, Part
-from dashboards.source import View
+from dashboards.cohort import groups, zones
+from dashboards.source import Run, View
+from mobility.cohort.describing import area_locations, why_no_areas
 from mobility.figures import cohort as figures
+from mobility.figures import wording
 from mobility.figures.cohort import Cohort
 from mobility.figures.k_curve import k_curve
 from mobility.figures.theme import Drawing
@@ -16,20 +19,24 @@ TOPS = {str(top): f"Top {top}" for top in range(6, 0, -1)}
 
 
 def draw(view: View, address: Address) -> list[Component]:
-    subtitle = "What people have in common, as computed: corrections do not change this page."
+    subtitle = (
+        "What people have in common" + ", with your corrections" * bool(view.result.with_new_roles) + "."
+    )
     cohort = view.keep(_load)
     classic = html.Section(_classic(view, address), id="classic", className="card")
     return [
         ui.heading("Cohort", subtitle),
+        *zones.cards(view, address),
+        groups.card(view, address),
         *_area_cards(view, address),
         ui.card(
             "Types of day",
-            ui.graph("day-types", figures.day_types.as_dict(cohort)),
+            ui.graph("day-types", figures.day_types.as_dict(cohort, stacked=address.on_phone)),
             about="Days as 24 hourly roles, clustered with K-modes.",
         ),
         ui.card(
             "Components of the routine",
-            ui.graph("components", figures.routine_components.as_dict(cohort)),
+            ui.graph("components", figures.routine_components.as_dict(cohort, stacked=address.on_phone)),
             about="The main ways in which a day differs from the usual one.",
         ),
         *[classic] * bool(len(cohort.classic_towers)),
@@ -43,8 +50,7 @@ def _load(view: View) -> Cohort:
 def _area_cards(view: View, address: Address) -> list[Component]:
     cohort = view.keep(_load)
     if cohort.areas.empty:
-        why = "No two people use the same place, or the input's location ids are each person's own."
-        return [ui.blank_card("No shared areas", why)]
+        return [ui.blank_card("No shared areas", view.run.keep(_why_no_areas))]
 
     def plot(name: str, drawing: Drawing) -> Component:
         return ui.graph(name, drawing.as_dict(cohort))
@@ -56,7 +62,8 @@ def _area_cards(view: View, address: Address) -> list[Component]:
         "Segments": ("People who spend their time in like areas.", plot("segments", figures.segments)),
     }
     if cohort.areas["lat"].notna().any():
-        cards["Where the areas lie"] = "Sized by people.", plot("area-map", figures.area_map)
+        figure = figures.area_map.as_dict(cohort, view.options.zones_around(cohort.areas))
+        cards["Where the areas lie"] = "Sized by people.", ui.graph("area-map", figure)
     if cohort.attributes:
         cards["Make-up"] = "By the subjects' own answers.", html.Div(_makeup(view, address), id="makeup")
     spans = [6] * (len(cards) // 2 * 2) + [12]
@@ -72,16 +79,27 @@ def _areas(view: View, address: Address) -> list[Component]:
 
     cohort = view.keep(_load)
     shown, pager = ui.paginate(address, len(cohort.areas), AREA_ROWS)
+    locations, noun = view.run.keep(_locations), wording.location_noun(view.person(view.run.first_user).user)
     rows = [
         [
             cohort.labels[area["area_id"]],
             people(area["residents"], home_area=area["area_id"]),
             people(area["workers"], work_area=area["area_id"]),
             f"{area['people']:,}",
+            html.Td(ui.expanding(locations.get(area["area_id"], []), 1), className="ids"),
         ]
         for area in cohort.areas[shown].to_dict("records")
     ]
-    return [ui.table(["Area", "Live here", "Work here", "Spend time here"], rows, name="areas"), *pager]
+    header = ["Area", "Live here", "Work here", "Spend time", f"Most used {noun}s"]
+    return [ui.table(header, rows, name="areas"), *pager]
+
+
+def _why_no_areas(run: Run) -> str:
+    return why_no_areas(run.result)
+
+
+def _locations(run: Run) -> dict[int, list[str]]:
+    return area_locations(run.result)
 
 
 def _makeup(view: View, address: Address) -> list[Component]:
@@ -110,5 +128,7 @@ PARTS = (
     Part("area-rows", {"page"}, _areas),
     Part("makeup", {"by"}, _makeup),
     Part("classic", {"top"}, _classic),
+    groups.PART,
+    zones.PART,
 )
 PAGE = Page("/cohort", "Cohort", draw, PARTS)

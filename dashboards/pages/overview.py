@@ -12,16 +12,17 @@ from dash.development.base_component import Component
 from dashboards import components as ui
 from dashboards.address import Address, Page, Part, person_link
 from dashboards.corrections import unmatched_notice
+from dashboards.person.places import labels_of_areas
 from dashboards.source import View
-from mobility.cohort.naming import area_labels
 from mobility.figures import people as figures
 from mobility.figures import wording
-from mobility.figures.person import ROLE_PREFIX
+from mobility.figures.person import main_place_names
+from mobility.figures.theme import Figure
 
 ROWS = 12
 GROUPS = {
     "all": "Everyone",
-    "doubtful": "Doubtful",
+    "doubtful": "To review",
     "no-home": "No home",
     "no-work": "No work place",
     "corrected": "Corrected",
@@ -52,11 +53,11 @@ def draw(view: View, address: Address) -> list[Component]:
         html.Div(_people(view, address), id="people"),
         tools=html.Label([html.Span("Search", className="unseen"), search], className="search"),
     )
-    return [*view.keep(_summary), people]
+    return [*_summary(view), people]
 
 
 def _summary(view: View) -> list[Component]:
-    people, groups = view.people, view.keep(_groups)
+    people = view.people
     total, seen = len(people), people["first_seen"].count()
     names = [Path(file["name"]).name for file in view.result.manifest["inputs"]]
     source = " and ".join(names) if len(names) < 3 else wording.count(len(names), "file")
@@ -66,28 +67,36 @@ def _summary(view: View) -> list[Component]:
         number = people[f"{role}_place"].count()
         return f"{number:,}", f"{wording.percent(number / max(seen, 1))} of those observed"
 
-    numbers = {
+    numbers: dict[str, tuple[str, ui.Content]] = {
         "People": (f"{total:,}", wording.count(people["records"].sum(), "record")),
         "With a home": found("home"),
         "With a work place": found("work"),
-        "Doubtful": (f"{groups['doubtful'].sum():,}", "no home, or a low confidence"),
+        "To review": (
+            f"{len(view.waiting):,}",
+            dcc.Link(f"{len(view.run.to_review) - len(view.waiting):,} reviewed so far", href="/review"),
+        ),
     }
     return [
         ui.heading("Overview", f"From {source}{when}."),
         *unmatched_notice(view),
         ui.statistics(numbers),
-        ui.card("How sure the answers are", ui.graph("confidence", figures.confidence(people)), span=4),
-        ui.card("When work starts and ends", ui.graph("hours", figures.working_hours(people)), span=4),
-        ui.card("How a day is spent", ui.graph("day", figures.hours_a_day(people)), span=4),
+        *(ui.card(title, ui.graph(name, figure), span=4) for name, title, figure in view.keep(_charts)),
+    ]
+
+
+def _charts(view: View) -> list[tuple[str, str, Figure]]:
+    return [
+        ("confidence", "How sure the answers are", figures.confidence(view.people)),
+        ("hours", "When work starts and ends", figures.working_hours(view.people)),
+        ("day", "How a day is spent", figures.hours_a_day(view.people)),
     ]
 
 
 def _groups(view: View) -> dict[str, np.ndarray]:
     people = view.people
-    unsure = (people[["home_confidence", "work_confidence"]] < wording.FAIR_CONFIDENCE).any(axis=1)
     groups = {
         "all": people["user_id"].notna(),
-        "doubtful": (people["records"] > 0) & (people["home_place"].isna() | unsure),
+        "doubtful": people["user_id"].isin(view.waiting),
         "no-home": people["home_place"].isna(),
         "no-work": people["work_place"].isna(),
         "corrected": people["corrected"],
@@ -97,13 +106,13 @@ def _groups(view: View) -> dict[str, np.ndarray]:
 
 def _named(view: View) -> pd.DataFrame:
     """The people, with the area of their home and of their work, and what to call each."""
-    people, labels = view.people, area_labels(view.result.table("areas"))
+    people, labels = view.people, view.run.keep(labels_of_areas)
     areas = view.result.table("place_areas")
     for role in ROLE_VERBS:
-        place = people[["user_id"]].assign(place_id=people[f"{role}_place"]).merge(areas, how="left")
-        own = place["name"].str.replace(ROLE_PREFIX[role], "", regex=True).replace("", None)
-        names = people[f"{role}_name"].fillna(own).fillna(place["area_id"].map(labels).astype("str"))
-        people = people.assign(**{role: names, f"{role}_area": place["area_id"]})
+        main = main_place_names(people, areas, labels, role)
+        people = people.assign(
+            **{role: main["name"], f"{role}_area": main["area_id"], f"{role}_label": main["label"]}
+        )
     return people
 
 
@@ -114,16 +123,37 @@ def _order(view: View, sort: str) -> np.ndarray:
     return values.sort_values(ascending=sort == column, kind="stable").index.to_numpy()
 
 
+def _found(view: View, text: str) -> np.ndarray:
+    """By id, by the name of any of their places, or by the area of their main home or work place."""
+    people, names = view.keep(_named), view.keep(_place_names)
+    areas = [people[f"{role}_label"].str.contains(text, case=False, regex=False) for role in ROLE_VERBS]
+    named = people["user_id"].isin(names.index[names.str.contains(text, case=False, regex=False)])
+    return np.logical_or.reduce([view.run.search(text), named, *areas])
+
+
+def _place_names(view: View) -> pd.Series:
+    """By person: the names that they gave their towers, and those that the user gave their places."""
+    own = view.result.table("place_areas", columns=["user_id", "name"])
+    given = [
+        (user, each.name) for user, places in view.result.all_matches.items() for each in places.values()
+    ]
+    return (
+        pd.concat([own, pd.DataFrame(given, columns=list(own))])
+        .astype("str")
+        .set_index("user_id")["name"]
+        .dropna()
+    )
+
+
 def _people(view: View, address: Address) -> list[Component]:
     people, groups = view.keep(_named), view.keep(_groups)
     matching, chips = np.ones(len(people), bool), []
     if text := address.options.get("search", "").strip():
-        named = [people[role].str.contains(text, case=False, regex=False) for role in ROLE_VERBS]
-        matching = np.logical_or.reduce([view.search(text), *named])
+        matching = _found(view, text)
     for role, verb in ROLE_VERBS.items():
         if area := address.number(f"{role}_area"):
             matching &= people[f"{role}_area"].isin([area]).to_numpy(bool)
-            name = area_labels(view.result.table("areas")).get(area, f"Area {area}")
+            name = view.run.keep(labels_of_areas).get(area, f"Area {area}")
             chips.append(
                 ui.link(f"{verb} in {name} ×", address.link(**{f"{role}_area": None}), "button small")
             )
@@ -137,7 +167,7 @@ def _people(view: View, address: Address) -> list[Component]:
         return [filters, ui.nothing("Nobody here", "Try another group or search.")]
     rows, pager = ui.paginate(address, len(order), ROWS)
     header = [_sorter(address, column, sort) for column in COLUMNS]
-    body = [row for person in people.take(order[rows]).to_dict("records") for row in _rows(person)]
+    body = [row for person in people.take(order[rows]).to_dict("records") for row in _rows(view, person)]
     return [filters, ui.table(header, body, name="people"), *pager]
 
 
@@ -148,19 +178,27 @@ def _sorter(address: Address, column: str, sort: str) -> Component:
     return html.Th(ui.link(COLUMNS[column], target), **aria)
 
 
-def _rows(person: dict[Any, Any]) -> Iterator[list[ui.Content] | html.Tr]:
+def _rows(view: View, person: dict[Any, Any]) -> Iterator[list[ui.Content] | html.Tr]:
     cells: list[ui.Content] = [dcc.Link(person["user_id"], href=person_link(person["user_id"]))]
     for role in ROLE_VERBS:
         name, sure = person[role], ui.confidence_meter(person[f"{role}_confidence"], role)
         if pd.isna(person[f"{role}_place"]):
             cells.append(html.Td("–", className="absent", colSpan=2))
         else:
+            area = person[f"{role}_label"]
+            within = html.Small(f" in {area}") if pd.notna(area) and area != name else None
             cells += [
-                html.Td("unnamed", className="absent") if pd.isna(name) else html.Td(name, title=name),
+                html.Td("unnamed", className="absent")
+                if pd.isna(name)
+                else html.Td([name, within], title=name),
                 sure,
             ]
     yield [*cells, ui.meter(person["coverage"], "other"), f"{person['records']:,}"]
-    if remark := "Corrected. " * person["corrected"] + (person["note"] if pd.notna(person["note"]) else ""):
+    user = person["user_id"]
+    verdict = view.result.verdicts.get(user, "corrected" * person["corrected"])
+    doubt = None if user in view.result.verdicts else view.run.to_review.get(user)
+    sentences = [verdict and f"{verdict.capitalize()}.", person["note"], doubt and f"To review: {doubt}"]
+    if remark := " ".join(each for each in sentences if isinstance(each, str) and each):
         yield html.Tr([html.Td(), html.Td(remark, colSpan=len(COLUMNS) - 1)], className="remark")
 
 

@@ -36,6 +36,7 @@ WHY = {
     "renumbered tower ids joined": "Left apart, old and new ids would look like a move of home.",
 }
 UNUSABLE = "The value cannot be trusted."
+MENDED = "One value cannot be trusted, but the rest of the row says where the person was."
 STUDY_CHECKS = {
     "home_ids": "The study's home towers",
     "named_home": "Named as home",
@@ -69,10 +70,10 @@ def draw(view: View, address: Address) -> list[Component]:
             ui.graph("coverage", figures.coverage(view.people)),
             span=4,
         ),
-        ui.card("Dropped", _counts(cleaning["dropped"], "Rows", "Every row was usable."), span=6),
+        ui.card("Dropped", _counts(cleaning["dropped"], "Rows", "Every row was usable.", UNUSABLE), span=6),
         ui.card(
-            "Filled and joined",
-            _counts(cleaning["changes"], "Times", "The records needed no mending."),
+            "Mended, filled and joined",
+            _counts(cleaning["changes"], "Times", "No change to the records was counted.", MENDED),
             span=6,
         ),
     ]
@@ -89,11 +90,11 @@ def draw(view: View, address: Address) -> list[Component]:
     return cards
 
 
-def _counts(counts: Mapping[str, int], unit: str, otherwise: str) -> Component:
+def _counts(counts: Mapping[str, int], unit: str, otherwise: str, usual_reason: str) -> Component:
     if not counts:
         return ui.nothing("Nothing", otherwise)
     rows = [
-        [what[0].upper() + what[1:], f"{number:,}", WHY.get(what, UNUSABLE)]
+        [what[0].upper() + what[1:], f"{number:,}", WHY.get(what, usual_reason)]
         for what, number in sorted(counts.items(), key=lambda item: -item[1])
     ]
     return ui.table(["What", unit, "Why"], rows, name="counts")
@@ -117,7 +118,7 @@ def _renumbering(view: View) -> list[Component]:
 
 
 def _agreement(view: View) -> pd.DataFrame:
-    return study_agreement(view.result.source).sort_values("hours_agreement", kind="stable")
+    return study_agreement(view.result).sort_values("hours_agreement", kind="stable")
 
 
 def _agreement_totals(agreement: pd.DataFrame) -> dict[str, str]:

@@ -29,6 +29,12 @@ def report(
     hardware_ids: Annotated[
         bool, typer.Option("--hardware-ids", help="Include the phones' hardware addresses and IMEIs.")
     ] = False,
+    standalone: Annotated[
+        bool,
+        typer.Option(
+            "--standalone", help="Make every page one file that works alone, of about 5 MB, as --user does."
+        ),
+    ] = False,
 ) -> None:
     """Write a page for each person and an index, or export the tables."""
     with writing(out), progress_bar() as progress:
@@ -41,6 +47,7 @@ def report(
             format=format.lower(),
             pseudonymise=pseudonymise,
             hardware_ids=hardware_ids,
+            standalone=standalone,
             progress=progress,
         )
     for note in written.notes:

@@ -3,11 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from mobility.figures.maps.arrangement import radii
+from mobility.figures.maps.arrangement import GOLDEN_ANGLE
 from mobility.figures.maps.marks import LEGEND
-from mobility.figures.theme import COLOURS, DOT_LEGEND, Figure, axis, figure, label, vertical_line
+from mobility.figures.theme import (
+    COLOURS,
+    DOT_LEGEND,
+    Figure,
+    axis,
+    figure,
+    label,
+    series_colour,
+    vertical_line,
+)
 
-HEIGHT = 300
+HEIGHT, CLASSIC_HEIGHT = 300, 460
+DOT, PILE_ROOM = 10, 36  # pixels
+MOST_LISTED, MOST_IN_KEY = 15, 12
 MOST_COMPONENTS = 20
 
 
@@ -67,30 +78,74 @@ def variance(shares: list[float]) -> Figure:
     )
 
 
-def clusters(sample: pd.DataFrame) -> Figure:
-    """The sample on its first two principal components. `shade` is that of each one's place."""
-    sample = sample.assign(size=2 * radii(sample["hours"].to_numpy()) * 0.8 + 2)
-    traces = [
-        {
-            "x": rows["pc1"].tolist(),
-            "y": rows["pc2"].tolist(),
-            "mode": "markers",
-            "name": LEGEND[str(shade)],
-            "legendrank": list(LEGEND).index(str(shade)),
-            "marker": {"color": COLOURS[str(shade)], "size": rows["size"].tolist(), "opacity": 0.75}
-            | {"symbol": "x" if shade == "outlier" else "circle"},
-            "hovertext": [
-                f"{label(name)}<br>{'Outlier: ' + why if cluster < 0 else f'Cluster {cluster + 1}'}"
-                for name, cluster, why in rows[["location_id", "cluster", "outlier_reason"]].to_numpy()
-            ],
-            "hoverinfo": "text",
-        }
-        for shade, rows in sample.groupby("shade", sort=False)
-    ]
-    return figure(
-        traces,
-        height=HEIGHT,
-        xaxis=axis("First principal component (no unit)"),
-        yaxis=axis("Second component (no unit)"),
-        **DOT_LEGEND,
+def clusters(sample: pd.DataFrame, width: int) -> Figure:
+    """The sample on its first two principal components."""
+    axes = axis("First principal component (no unit)"), axis("Second component (no unit)")
+    return _by_cluster(sample, sample["pc1"] + 1j * sample["pc2"], *axes, complex(width, HEIGHT))
+
+
+def classic_clusters(sample: pd.DataFrame, width: int) -> Figure:
+    """The sample on the plane of `area` and `cell`, as the ids are."""
+    axes = axis("Area id", tickformat="d"), axis("Cell id", tickformat="d")
+    return _by_cluster(sample, sample["area"] + 1j * sample["cell"], *axes, complex(width, CLASSIC_HEIGHT))
+
+
+def _by_cluster(sample: pd.DataFrame, at: pd.Series, x: dict, y: dict, size: complex) -> Figure:
+    """Dots that would hide each other are set around their true spot, whose hover lists them all."""
+    spots, plot = at.to_numpy(complex), size - complex(90, 110)
+    (left, right), (bottom, top) = _range(spots.real, plot.real), _range(spots.imag, plot.imag)
+    pixels = spots.real * plot.real / (right - left) + 1j * spots.imag * plot.imag / (top - bottom)
+    offset = _set_apart(pixels)
+    lines = np.array(
+        [
+            f"{label(name)}: {f'rejected, {why}' if cluster < 0 else f'cluster {cluster + 1}'}"
+            for name, cluster, why in sample[["location_id", "cluster", "outlier_reason"]].to_numpy()
+        ]
     )
+    piles = [lines[abs(pixels - spot) < DOT] for spot in pixels]
+    hover = np.array(
+        ["<br>".join(pile[:MOST_LISTED]) + "<br>…" * (len(pile) > MOST_LISTED) for pile in piles]
+    )
+    traces, cluster = [], sample["cluster"].to_numpy()
+    for number in sorted(set(cluster.tolist()), key=lambda number: (number < 0, number)):
+        own = cluster == number
+        marker = {
+            "color": COLOURS["outlier"] if number < 0 else series_colour(number),
+            "symbol": "circle-open" if number < 0 else "circle",  # Plotly cannot set a cross apart
+            "size": DOT - 1,
+            "standoff": abs(offset[own]).round(1).tolist(),
+            "angle": np.angle(offset[own], deg=True).round().tolist(),
+        }
+        traces.append(
+            {
+                "x": spots.real[own].tolist(),
+                "y": spots.imag[own].tolist(),
+                "mode": "markers",
+                "marker": marker,
+            }
+            | {
+                "name": "Rejected" if number < 0 else f"Cluster {number + 1}",
+                "showlegend": bool(number < 0 or cluster.max() < MOST_IN_KEY),
+            }
+            | {"hovertext": hover[own].tolist(), "hoverinfo": "text"}
+        )
+    ranges = {"xaxis": x | {"range": [left, right]}, "yaxis": y | {"range": [bottom, top]}}
+    return figure(traces, height=int(size.imag), **ranges, **DOT_LEGEND)
+
+
+def _range(values: np.ndarray, pixels: float) -> tuple[float, float]:
+    """With room at both ends for dots that are set apart."""
+    margin = (np.ptp(values) or 2) * PILE_ROOM / (pixels - 2 * PILE_ROOM)
+    return float(values.min() - margin), float(values.max() + margin)
+
+
+def _set_apart(pixels: np.ndarray) -> np.ndarray:
+    """How far each dot must move to be clear of the earlier ones: to the first free spot on a spiral."""
+    turn = np.arange(8 * len(pixels))
+    spiral = DOT / 3 * np.sqrt(turn) * np.exp(1j * GOLDEN_ANGLE * turn)
+    drawn = pixels.copy()
+    for number, spot in enumerate(pixels):
+        near = drawn[:number][abs(drawn[:number] - spot) < abs(spiral[-1]) + DOT]
+        drawn[number] += spiral[np.argmax((abs((spot + spiral)[:, None] - near) >= DOT).all(axis=1))]
+    # Plotly moves a marker down the screen by its standoff, and then turns that clockwise by its angle.
+    return -1j * np.conj(drawn - pixels)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,16 +15,33 @@ from mobility.results.result import Result, open_result
 
 TABLES = ("places", "members", "stays", "moves", "locations")
 RECORD_COLUMNS = ["time", "location_id", "lat", "lon"]
+NO_REASON = "the release that made this result kept no reason"
 ROLE_NAMES = {"home": "Home", "work": "Work", "other": "Elsewhere"}
 # Beside the word Home, a tower that its owner named "Home, Elm Street" is just "Elm Street".
 ROLE_PREFIX = {role: rf"(?i)^(other )?{role}\s*([,:]\s*|$)" for role in ("home", "work")}
+
+
+class Member(NamedTuple):
+    """A location of a place. A renumbered tower is one, with its most used id first."""
+
+    ids: list[str]
+    hours: float
+
+
+class Rejected(NamedTuple):
+    """A sampled location that the clustering left out."""
+
+    ids: list[str]
+    hours: float
+    reason: str
+    place: int | None  # where most of its time was counted all the same
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Person:
     """The person's rows of each table. `records` needs only RECORD_COLUMNS.
 
-    `places` may have a `name`, given by a correction, and a `tower_name`, given by the person.
+    `places` may have a `name`, given by a correction, a `tower_name`, given by the person, and an `area_id`.
     """
 
     user: dict[str, Any]  # the row of `users`
@@ -34,6 +51,8 @@ class Person:
     moves: pd.DataFrame
     locations: pd.DataFrame
     records: pd.DataFrame
+    whole: "Person | None" = None  # if this is part of their trace
+    dates: tuple[pd.Timestamp, pd.Timestamp] | None = None  # that part: from, and up to
 
     @classmethod
     def load(cls, result: Result | str | PathLike[str], user: str) -> "Person":
@@ -43,9 +62,11 @@ class Person:
         if users.empty:
             raise MobilityError(f"This result has no person {user!r}.")
         tables = {name: result.table(name, user) for name in TABLES}
-        if "tower_names" in result.tables:
-            names = result.table("place_areas", user).set_index("place_id")["name"]
-            tables["places"] = tables["places"].join(names.rename("tower_name"), on="place_id")
+        if "place_areas" in result.tables:
+            shared = result.table("place_areas", user, ["place_id", "name", "area_id"]).set_index("place_id")
+            tables["places"] = tables["places"].join(
+                shared.rename(columns={"name": "tower_name"}), on="place_id"
+            )
         return cls.of(tables | {"users": users, "records": result.table("records", user, RECORD_COLUMNS)})
 
     @classmethod
@@ -56,7 +77,7 @@ class Person:
         )
 
     def between(self, start: pd.Timestamp, end: pd.Timestamp) -> "Person":
-        """The same person in part of their trace. Roles stay as they were judged from the whole of it."""
+        """The same person in part of their trace. Roles and titles stay those of the whole."""
         stays = self.stays[(self.stays["end"] > start) & (self.stays["start"] < end)]
         inside = {name: stays[name].clip(start, end) for name in ("start", "end")}
         share = ((inside["end"] - inside["start"]) / (stays["end"] - stays["start"])).fillna(1)
@@ -64,17 +85,66 @@ class Person:
         visits = stays.groupby("place_id")["hours"].agg(hours="sum", visits="size")
         places = self.places.drop(columns=list(visits)).join(visits, on="place_id", how="inner")
 
+        kept = (visits["hours"] / self.places.set_index("place_id")["hours"]).fillna(1)
+        members = self.members[self.members["place_id"].isin(visits.index)]
+        members = members.assign(hours=members["hours"] * members["place_id"].map(kept))
         records = self.records[self.records["time"].between(start, end, inclusive="left")]
         moves = self.moves[self.moves["date"].between(start, end, inclusive="left")]
         return replace(
             self,
             places=places,
-            members=self.members[self.members["place_id"].isin(places["place_id"])],
+            members=members,
             stays=stays,
-            moves=moves[moves["from_place"].isin(visits.index) & moves["to_place"].isin(visits.index)],
+            moves=moves,
             locations=self._locations_in(records, places),
             records=records,
+            whole=self.whole or self,
+            dates=(start, end),
         )
+
+    def during(self, first: pd.Timestamp | None, last: pd.Timestamp | None) -> "Person":
+        """`between` two days, both included. None is that end of the trace."""
+        if first and last and last < first:
+            raise MobilityError(f"The period ends on {last:%Y-%m-%d}, before its start on {first:%Y-%m-%d}.")
+        if not self.user["records"] or not (first or last):
+            return self
+        start = first or self.user["first_seen"].normalize()
+        end = last or max(self.user["last_seen"].normalize(), start)
+        return self.between(min(start, end), end + pd.Timedelta(days=1))
+
+    def time_in_role(self, place: Mapping[str, Any]) -> tuple[float, int]:
+        """The hours and the visits at a home or work place while it was one."""
+        stays = (self.whole or self).stays
+        stays = stays[stays["place_id"] == place["place_id"]]
+        held = (stays["end"] >= place["role_from"]) & (stays["start"] <= place["role_until"])
+        return stays["hours"][held].sum(), int(held.sum())
+
+    def members_of(self, place: int) -> list[Member]:
+        """Longest time first."""
+        rows = self.members[self.members["place_id"] == place].sort_values("hours", ascending=False)
+        found: dict[object, Member] = {}
+        for name, hours in zip(rows["location_id"].tolist(), rows["hours"].tolist(), strict=True):
+            earlier = found.get(number := self._location_numbers.get(name, name), Member([], 0))
+            found[number] = Member([*earlier.ids, name], earlier.hours + hours)
+        return sorted(found.values(), key=lambda member: -member.hours)
+
+    @cached_property
+    def _location_numbers(self) -> dict[str, int]:
+        locations = (self.whole or self).locations
+        return dict(
+            zip(locations["location_id"].tolist(), locations["location_number"].tolist(), strict=True)
+        )
+
+    @cached_property
+    def rejected(self) -> list[Rejected]:
+        """Longest time first."""
+        rows = self.locations[self.locations["outlier"]].sort_values("hours", ascending=False)
+        columns = ["location_number", "location_id", "hours", "outlier_reason", "main_place"]
+        found: dict[int, Rejected] = {}
+        for number, name, hours, reason, place in rows[columns].to_numpy(object, na_value=None):
+            earlier = found.get(number, Rejected([], 0, reason or NO_REASON, place))
+            found[number] = earlier._replace(ids=[*earlier.ids, name], hours=earlier.hours + hours)
+        return sorted(found.values(), key=lambda each: -each.hours)
 
     def _locations_in(self, records: pd.DataFrame, places: pd.DataFrame) -> pd.DataFrame:
         """A location's time is shared out by its records or, for GPS fixes, by the time at its place."""
@@ -91,6 +161,8 @@ class Person:
     @cached_property
     def shades(self) -> dict[int, str]:
         """Each place's key in `theme.COLOURS`. Further homes and work places are paler than the main ones."""
+        if self.whole:
+            return self.whole.shades
         main = self.main_places
         return {
             place: role if role == "other" or place in main else f"second {role}"
@@ -102,6 +174,8 @@ class Person:
     @cached_property
     def titles(self) -> dict[int, str]:
         """What each place is called: "Home", "Home 2", "Place 7", followed by its name if it has one."""
+        if self.whole:
+            return self.whole.titles
         titles, counts = {}, {"home": 1, "work": 1}
         names = self.places.reindex(columns=["name", "tower_name"]).to_numpy(object, na_value="")
         for (place, shade), (given, own) in zip(self.shades.items(), names, strict=True):
@@ -131,3 +205,16 @@ class Person:
     def main_place(self, role: str) -> int | None:
         place = self.user[f"{role}_place"]
         return None if pd.isna(place) else int(place)
+
+
+def main_place_names(
+    users: pd.DataFrame, place_areas: pd.DataFrame, labels: pd.Series, role: str
+) -> pd.DataFrame:
+    """For each row of the corrected `users`: the main place's `name`, its `area_id` and that area's `label`.
+
+    The name is the user's, or else the person's own, or else the area's.
+    """
+    place = users[["user_id"]].assign(place_id=users[f"{role}_place"]).merge(place_areas, how="left")
+    own = place["name"].str.replace(ROLE_PREFIX[role], "", regex=True).replace("", None)
+    label = place["area_id"].map(labels).astype("str")
+    return place[["area_id"]].assign(label=label, name=users[f"{role}_name"].fillna(own).fillna(label))

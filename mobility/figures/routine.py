@@ -23,12 +23,13 @@ TRANSIT, UNOBSERVED = len(STATES) - 2, len(STATES) - 1
 STACKING = ("work", "second work", "transit", "other", "second home", "home")  # from the bottom up
 DAY = np.timedelta64(1, "D")
 MOST_DAYS, MOST_DAYS_APART = 3_660, 130
+CALENDAR_HEIGHT = 300
 NOTHING_SEEN = "Nothing was observed in this period."
 EVERY_DAY = {"dtick": 86_400_000, "tickformat": "%a %-d %b", "ticklabelmode": "period"}
 
 
 @Drawing
-def calendar(person: Person) -> Figure:
+def calendar(person: Person, height: int = CALENDAR_HEIGHT) -> Figure:
     """A column a day and a row an hour, coloured by where most of that hour was spent."""
     days, states = _hourly_states(person)
     if (states == UNOBSERVED).all():
@@ -56,7 +57,7 @@ def calendar(person: Person) -> Figure:
     ]
     return figure(
         [grid, *theme.colour_key(STATES, states)],
-        height=300,
+        height=height,
         xaxis=axis(
             "Date" if len(days) <= MOST_DAYS else f"Date (the last {MOST_DAYS:,} days)",
             type="date",

@@ -138,6 +138,13 @@ def colour_key(names: Mapping[str, str], shown: Container[int]) -> list[dict[str
     ]
 
 
+def series_colour(number: int) -> str:
+    """A colour for any number of groups. After SERIES, each hue lies far from those just before it."""
+    if number < len(SERIES):
+        return SERIES[number]
+    return f"hsl({number * 137.5 % 360:.0f},55%,{(38, 52, 66)[number % 3]}%)"
+
+
 def translucent(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour.removeprefix("#"))
     return f"rgba({red},{green},{blue},{opacity})"

@@ -1,6 +1,6 @@
 """The plain-language text that the dashboard and the reports share. It is text, and not yet HTML."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,7 +10,7 @@ from mobility.figures.person import Person
 HIGH_CONFIDENCE, FAIR_CONFIDENCE = 0.9, 0.7
 RECORD_NOUNS = {
     "tower log": ("tower record", "tower records"),
-    "calls": ("call record", "call records"),
+    "calls": ("sparse tower record", "sparse tower records"),
     "gps": ("GPS fix", "GPS fixes"),
     "stops": ("stop", "stops"),
 }
@@ -51,6 +51,30 @@ def distance(km: float) -> str:
     return f"{km * 1000:.0f} m" if km < 1 else f"{km:.3g} km" if km < 100 else f"{km:,.0f} km"
 
 
+def position(lat: float, lon: float) -> str:
+    """As a search box of any street map takes it."""
+    return f"{lat:.5f}, {lon:.5f}"
+
+
+def location(ids: Sequence[str]) -> str:
+    """A renumbered tower is named once."""
+    return f"{ids[0]} (also {', '.join(ids[1:])})" if ids[1:] else ids[0]
+
+
+def covered(person: Person) -> str:
+    """The period that a person's places, map and calendar are of."""
+    if person.dates:
+        return period(person.dates[0], person.dates[1] - pd.Timedelta(seconds=1))
+    return f"the whole trace, {period(person.user['first_seen'], person.user['last_seen'])}"
+
+
+def in_role(person: Person, place: Mapping[str, Any]) -> str:
+    """The period that the evidence for a home or work place is of, and the time there within it."""
+    hours, visits = person.time_in_role(place)
+    when = period(place["role_from"], place["role_until"])
+    return f"Figures for {when}: {duration(hours)} in {count(visits, 'visit')}."
+
+
 def confidence_level(confidence: float) -> str:
     return "high" if confidence >= HIGH_CONFIDENCE else "fair" if confidence >= FAIR_CONFIDENCE else "low"
 
@@ -81,6 +105,17 @@ def measures(person: Person) -> dict[str, str]:
     """The measures that are known, by name, with their units."""
     user = person.user
     return {name: write(user[column]) for column, (name, write) in MEASURES.items() if pd.notna(user[column])}
+
+
+def why_measures_are_missing(person: Person) -> str | None:
+    user = person.user
+    lacking = [ROLE_NOUNS[role] for role in ("home", "work") if person.main_place(role) is None]
+    reasons = [user["measures_note"]] if pd.notna(user.get("measures_note")) else []
+    if lacking:
+        reasons.append(f"Measures that need a {' or '.join(lacking)} are left out, since there is none.")
+    if not reasons and len(measures(person)) < len(MEASURES):
+        reasons.append("The other measures need more data, or coordinates.")
+    return " ".join(reasons) or None
 
 
 def location_noun(user: Mapping[str, Any]) -> str:

@@ -1,21 +1,24 @@
 """Reports and exports of a result: corrected, cut down to some people and pseudonymised, in that order."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
+
+import pandas as pd
 
 from mobility.common.errors import MobilityError
 from mobility.common.ledger import CHOSEN, EVERYONE, NAMED, read_ledger
 from mobility.corrections import Folder, corrected
 from mobility.execution.runner import Progress
 from mobility.reports import exports, pages, pseudonymising
-from mobility.reports.folder import page_name, write_files
+from mobility.reports.folder import Files, page_name, write_files
 from mobility.reports.selection import select
 from mobility.results.result import Result, open_result
 
-FORMATS = {
+FORMATS: dict[str, Callable[[Result], Files]] = {
     "html": pages.html_files,
     "csv": exports.csv_files,
     "json": exports.json_files,
@@ -39,6 +42,7 @@ def report(
     format: str = "html",
     pseudonymise: bool = False,
     hardware_ids: bool = False,
+    standalone: bool = False,
     progress: Progress | None = None,
 ) -> Report:
     """Write a page for each person and an index, or the tables in another format, into the folder `out`.
@@ -49,6 +53,8 @@ def report(
         raise MobilityError(f"Unknown format {format!r}. Choose from: {', '.join(FORMATS)}.")
     if pseudonymise and hardware_ids:
         raise MobilityError("Hardware ids identify people, so a pseudonymised report cannot hold them.")
+    if standalone and format != "html":
+        raise MobilityError("--standalone is for pages. The other formats need no further file anyway.")
     source = open_result(result)
     mat_file = Path(out, exports.MAT_FILE)  # `etl` reads it back
     if (
@@ -68,10 +74,13 @@ def report(
         if progress:
             progress(doing, done, total)
 
+    writer = FORMATS[format]
+    if format == "html":  # a page on chosen people is usually sent to somebody
+        writer = partial(pages.html_files, alone=standalone or users is not None)
     earlier = set(filter(Path.exists, (Path(out, entry.name) for entry in read_ledger(Path(out)))))
     files = write_files(
         Path(out),
-        FORMATS[format](shown),
+        writer(shown),
         pseudonyms=shown.manifest.get("pseudonyms", NAMED),
         progress=advance,
         people=EVERYONE if selection.people is None else CHOSEN + _mark(shown.users["user_id"].tolist()),
@@ -87,10 +96,14 @@ def _mark(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def person_report(result: Folder, user: str) -> tuple[str, str]:
-    """A file name and one person's page, which needs no other file."""
+def person_report(
+    result: Folder, user: str, first: pd.Timestamp | None = None, last: pd.Timestamp | None = None
+) -> tuple[str, str]:
+    """A file name and one person's page, which needs no other file. The two days narrow it."""
     user = str(user)
-    return page_name(user), pages.person_page(select(corrected(result), user), user, alone=True)
+    dates = "".join(f"-{word}-{day:%Y-%m-%d}" for word, day in (("from", first), ("to", last)) if day)
+    page = pages.person_page(select(corrected(result), user), user, alone=True, days=(first, last))
+    return page_name(user).removesuffix(".html") + f"{dates}.html", page
 
 
 def pseudonyms(result: Folder) -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
+from unicodedata import category, normalize
 
 from filelock import FileLock, Timeout
 
@@ -26,7 +27,11 @@ def page_name(user: str) -> str:
     """A name that is safe on every system, and this person's alone even where case is ignored."""
     if re.fullmatch(r"[a-z0-9_-]{1,60}", user):
         return f"person-{user}.html"
-    readable = "-".join(re.findall(r"\w+", user, re.ASCII))[:60]
+    # Letters, marks and digits of any script. A name's length is limited in bytes.
+    kept = "".join(
+        each if each == "_" or category(each)[0] in "LMN" else " " for each in normalize("NFC", user)
+    )
+    readable = "-".join(kept.split())[:60].encode()[:120].decode(errors="ignore")
     return f"person-{readable}.{hashlib.sha256(user.encode()).hexdigest()[:12]}.html"
 
 

@@ -12,9 +12,9 @@ from markupsafe import Markup
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from mobility.figures import cohort, people, routine, theme, wording
-from mobility.figures.maps import maps_of
-from mobility.figures.person import ROLE_PREFIX, Person
+from mobility.cohort.naming import area_labels
+from mobility.figures import cohort, maps, people, phone, review, routine, theme, wording
+from mobility.figures.person import Person, main_place_names
 from mobility.reports.about import about
 from mobility.reports.folder import Files, page_name
 from mobility.results.result import Result
@@ -32,39 +32,53 @@ ATTRIBUTES = cohort.ATTRIBUTES | {
 }
 
 
-def html_files(result: Result) -> Files:
+def html_files(result: Result, *, alone: bool = False) -> Files:
+    """Pages that stand `alone` carry their own copy of plotly.js. Others share one."""
+
     def write_person(user: str, path: Path) -> None:
-        path.write_text(person_page(result, user, alone=False), "utf-8")
+        path.write_text(person_page(result, user, alone=alone), "utf-8")
 
     return {
-        "index.html": lambda path: path.write_text(index_page(result), "utf-8"),
-        PLOTLY_FILE: lambda path: path.write_text(get_plotlyjs(), "utf-8"),
+        "index.html": lambda path: path.write_text(index_page(result, alone=alone), "utf-8"),
+        **({} if alone else {PLOTLY_FILE: lambda path: path.write_text(get_plotlyjs(), "utf-8")}),
         **{page_name(user): partial(write_person, user) for user in result.users["user_id"]},
     }
 
 
-def index_page(result: Result) -> str:
-    users = result.users
-    unsure = users[["home_confidence", "work_confidence"]].min(axis=1) < wording.FAIR_CONFIDENCE
-    users = users.assign(doubtful=(users["records"] > 0) & (unsure | users["home_place"].isna()))
-    if "place_areas" in result.tables:
-        typed = result.table("place_areas", columns=["user_id", "place_id", "name"]).dropna()
-        for role in ("home", "work"):
-            main = users[["user_id"]].assign(place_id=users[f"{role}_place"]).merge(typed, how="left")
-            name = main["name"].str.replace(ROLE_PREFIX[role], "", regex=True)
-            users[f"{role}_name"] = users[f"{role}_name"].fillna(name)
+def index_page(result: Result, *, alone: bool) -> str:
+    users = _with_names(result)
+    doubt = review.reasons(users, result.manifest["format_version"]).where(users["reviewed"].isna())
+    users = users.assign(doubt=doubt)
     histograms = {}
     if len(users) >= FEWEST_FOR_HISTOGRAMS and "pseudonyms" not in result.manifest:  # a bar can be one person
         histograms["How sure the answers are"] = people.confidence(users)
         histograms["When work starts and ends"] = people.working_hours(users)
+    sections = [section for section in _cohort_sections(result) if section[1]["data"]]
     return _render(
         "index.html",
         result,
+        plotly=_plotly(alone, needed=bool(histograms or sections)),
         users=users,
         people=_rows(users),
         histograms=histograms,
-        cohort=[section for section in _cohort_sections(result) if section[1]["data"]],
+        cohort=sections,
     )
+
+
+def _with_names(result: Result) -> pd.DataFrame:
+    """`users`, with what each home and work place is called, and all the `names` to find them by."""
+    users = result.users.copy()
+    names = [result.table("places", columns=["user_id", "name"])]
+    if "place_areas" in result.tables:
+        shared = result.table("place_areas")
+        labels = area_labels(result.table("areas")) if "areas" in result.tables else pd.Series(dtype="str")
+        names.append(shared[["user_id", "name"]])
+        for role in ("home", "work"):
+            main = main_place_names(users, shared, labels, role)
+            users[f"{role}_name"] = main["name"]
+            names.append(users[["user_id"]].assign(name=main["label"]))
+    by_person = pd.concat(names).dropna().groupby("user_id")["name"].agg("\n".join)
+    return users.assign(names=users["user_id"].map(by_person))
 
 
 def _cohort_sections(result: Result) -> Iterator[tuple[str, theme.Figure, str]]:
@@ -72,53 +86,78 @@ def _cohort_sections(result: Result) -> Iterator[tuple[str, theme.Figure, str]]:
     if "areas" not in result.tables:
         return
     groups = cohort.Cohort.load(result)
-    yield (
-        "Shared areas",
-        cohort.shared_areas.as_dict(groups),
-        "Different people's places, joined where they coincide.",
-    )
-    yield "Where the areas lie", cohort.area_map.as_dict(groups), "North is up. A larger dot has more people."
-    yield "From home to work", cohort.flows.as_dict(groups), "A wider band has more people."
+
+    def plot(drawing: theme.Drawing, *arguments: str) -> theme.Figure:
+        return drawing.as_dict(groups, *arguments)
+
+    yield "Shared areas", plot(cohort.shared_areas), "Different people's places, joined where they coincide."
+    yield "Where the areas lie", plot(cohort.area_map), "North is up. A larger dot has more people."
+    yield "From home to work", plot(cohort.flows), "A wider band has more people."
     for attribute, title in groups.attributes.items():
         yield (
             f"Areas by {title.lower()}",
-            cohort.makeup.as_dict(groups, attribute),
+            plot(cohort.makeup, attribute),
             "As the people described themselves.",
         )
-    yield (
-        "Segments",
-        cohort.segments.as_dict(groups),
-        "People clustered by the areas in which they spend their time.",
-    )
-    yield (
-        "Types of day",
-        cohort.day_types.as_dict(groups),
-        "Days clustered by the role of each of their 24 hours.",
-    )
+    yield "Segments", plot(cohort.segments), "People clustered by the areas in which they spend their time."
+    days = _for_any_screen(cohort.day_types.as_dict(groups), cohort.day_types.as_dict(groups, stacked=True))
+    yield "Types of day", days, "Days clustered by the role of each of their 24 hours."
     caption = "Everyone's six most frequent towers, clustered by their ids. No role depends on it."
-    yield "The classic plot", cohort.classic_plot.as_dict(groups), caption
+    yield "The classic plot", plot(cohort.classic_plot), caption
 
 
-def person_page(result: Result, user: str, *, alone: bool) -> str:
-    """A page that stands `alone` carries its own copy of plotly.js."""
-    person = Person.load(result, user)
-    places = _places(person)
-    plain = [place for place in places.values() if place["role"] == "other" and not place["corrected"]]
+def person_page(
+    result: Result,
+    user: str,
+    *,
+    alone: bool,
+    days: tuple[pd.Timestamp | None, pd.Timestamp | None] = (None, None),
+) -> str:
+    """The first and last of the `days` narrow the maps, the calendar and the places."""
+    whole = Person.load(result, user)
+    person = whole.during(*days)
+    places, rows = (
+        _rows(person.places.sort_values("hours", ascending=False, kind="stable")),
+        _rows(whole.places),
+    )
+    plain = [place for place in places if place["role"] == "other" and not place["corrected"]]
     unlisted = {place["place_id"]: place["hours"] for place in plain[MOST_OTHER_PLACES:]}
-    drawn = person.user["records"] > 1
+    drawn = whole.user["records"] > 1
     return _render(
         "person.html",
         result,
-        plotly=Markup(get_plotlyjs()) if alone else None,
+        plotly=_plotly(alone, needed=drawn),
+        alone=alone,
+        whole=whole,
         person=person,
         attributes=_attributes(result, user),
-        labelled=[places[place["place_id"]] for place in person.labelled],
-        places=[place for number, place in places.items() if number not in unlisted],
+        labelled=[row for place in whole.labelled for row in rows if row["place_id"] == place["place_id"]],
+        places=[place for place in places if place["place_id"] not in unlisted],
         unlisted=list(unlisted.values()),
-        maps=maps_of(_linked_by_stays(person)) if drawn else {},
+        maps=list(_maps(person)) if drawn else [],
         calendar=drawn and routine.calendar.as_dict(person),
         rhythm=drawn and routine.weekly_rhythm.as_dict(person),
     )
+
+
+def _plotly(alone: bool, *, needed: bool) -> Markup | None:
+    """The script to put in the page; None to use the folder's."""
+    return Markup(get_plotlyjs() if needed else "") if alone else None
+
+
+def _for_any_screen(wide: theme.Figure, narrow: theme.Figure | None = None) -> theme.Figure:
+    """The figure, with the parts of it that differ on a `phone`."""
+    return {
+        "phone": phone.for_phone(narrow) if narrow else {"layout": phone.for_phone(wide)["layout"]}
+    } | wide
+
+
+def _maps(person: Person) -> Iterator[tuple[str, theme.Figure, str]]:
+    """A name, a figure and a caption each."""
+    points = maps.MapPoints.of(_linked_by_stays(person))
+    for name in maps.maps_for(points):
+        figure, caption = maps.draw_map(name, points)
+        yield name, _for_any_screen(figure, maps.draw_map(name, points, phone.WIDTH).figure), caption
 
 
 def _linked_by_stays(person: Person) -> Person:
@@ -128,15 +167,6 @@ def _linked_by_stays(person: Person) -> Person:
     busiest = person.members.sort_values("hours").groupby("place_id")["location_id"].last()
     arrivals = {"time": person.stays["start"], "location_id": person.stays["place_id"].map(busiest)}
     return replace(person, records=pd.DataFrame(arrivals).reindex(columns=person.records.columns))
-
-
-def _places(person: Person) -> dict[int, dict[str, Any]]:
-    """Each place's row by its id, with its locations, the most used first."""
-    places = {row["place_id"]: row | {"locations": list[str]()} for row in _rows(person.places)}
-    members = person.members.sort_values("hours", ascending=False, kind="stable")
-    for place, location in zip(members["place_id"].tolist(), members["location_id"].tolist(), strict=True):
-        places[place]["locations"].append(location)
-    return places
 
 
 def _attributes(result: Result, user: str) -> dict[str, str]:
@@ -150,7 +180,7 @@ def _rows(table: pd.DataFrame) -> list[dict[Any, Any]]:
 
 
 def _render(template: str, result: Result, **values: Any) -> str:
-    shared = {"about": about(result), "manifest": result.manifest, "plotly": None}
+    shared = {"about": about(result), "manifest": result.manifest}
     return _templates().get_template(template).render(shared | values)
 
 
@@ -165,6 +195,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.policies["json.dumps_function"] = lambda value, **_: to_json_plotly(value, engine="orjson")
+    templates.filters["for_any_screen"] = _for_any_screen
     templates.globals |= {
         "theme": theme,
         "wording": wording,

@@ -20,7 +20,7 @@ PERSONAL_COLUMNS = {
     "users": """user_id home_place work_place home_confidence work_confidence note kind space records
         first_seen last_seen home_hours_per_day work_hours_per_day home_departure_hour work_arrival_hour
         work_departure_hour home_arrival_hour commute_minutes commute_km radius_of_gyration_km entropy_bits
-        coverage corrected review measures_note""",
+        coverage corrected review reviewed measures_note""",
     "places": """user_id place_id role confidence evidence hours visits first_seen last_seen role_from
         role_until computed_role corrected""",
     "members": "user_id place_id location_id hours",
@@ -45,8 +45,8 @@ SMALLEST_GROUP = 5
 HEAD_COUNTS = ("residents", "workers")  # groups within a row's `people`
 IN_ORDER_OF_IDS = {"members": ["place_id", "location_id"], "locations": ["location_id"]}  # so sorted anew
 DISTANCES = ("commute_km", "radius_of_gyration_km")  # an exact one could be looked up in a table of towers
-SENTENCES = ("note", "evidence")
-MANIFEST_ENTRIES = ("mobility_version", "simulated")
+SENTENCES = ("note", "evidence", "review", "measures_note")
+MANIFEST_ENTRIES = ("mobility_version", "format_version", "simulated")
 CLEANING_COUNTS = ("rows_read", "rows_kept", "dropped", "changes")
 
 # Plain words, small counts, shares and clock times: no room for a tower id, a position or a proper name.

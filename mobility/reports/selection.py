@@ -28,6 +28,13 @@ class Selection(Result):
     def table(self, name: str, user: str | None = None, columns: Sequence[str] | None = None) -> pd.DataFrame:
         if name not in self.tables:
             raise MobilityError(f"The table {name!r} is not part of this report.")
+        if name != "users":
+            return self._rows(name, user, columns)
+        users = self._rows(name, user, None)
+        users = users.assign(reviewed=users["user_id"].map(self.source.verdicts).astype("str"))
+        return users if columns is None else users[list(columns)]
+
+    def _rows(self, name: str, user: str | None, columns: Sequence[str] | None) -> pd.DataFrame:
         if user is not None or self.people is None:
             table = self.source.table(name, user, columns)
         elif len(self.people) <= FEW_PEOPLE:

@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 
 import mobility
+from dashboards.options import Options
 from dashboards.server import Server
+from tests.corrections.test_corrections import stops
 
 ODD_NAMES = ["<script>alert(1)</script>", "=1+1", "../x", "a&b=c #?"]
 
@@ -30,6 +32,13 @@ def gps(tmp_path_factory):
     )
     records = pd.concat([records.astype({"user_id": "str"}), records.head(1).assign(user_id="once")])
     return mobility.etl(records, tmp_path_factory.mktemp("gps"))
+
+
+@pytest.fixture
+def doubtful(tmp_path):
+    """Ann is plain. Five days are too few for the answers about Bob, Cy and Di to be sure."""
+    short = [stops(user).head(15) for user in ("bob", "cy", "di")]
+    return mobility.etl(pd.concat([stops("ann"), *short]), tmp_path / "doubtful")
 
 
 @pytest.fixture
@@ -68,11 +77,12 @@ def visit(browser):
         page.foreign.append(route.request.url)
         route.abort()
 
-    def open_page(result, path=""):
-        server = Server(result, port=0)
-        servers.append(server)
-        context.route(lambda url: not url.startswith((server.url, "blob:", "data:")), stop)
-        page.goto(server.url + path)
+    def open_page(result, path="", token=None, **options):
+        page.server = Server(result, port=0, token=token, options=Options(**options))
+        servers.append(page.server)
+        page.root = page.server.url.partition("?")[0]
+        context.route(lambda url: not url.startswith(("http://127.0.0.1:", "blob:", "data:")), stop)
+        page.goto(page.server.url + path)
         page.wait_for_selector("main > *")
         return page
 

@@ -1,30 +1,12 @@
 import re
-from urllib.parse import urlencode
 
 import pytest
 
 import mobility
 from mobility.corrections import correct, corrected
-
-expect = pytest.importorskip("playwright.sync_api").expect
+from tests.dashboards.browsing import PLOTS, expect, plotted, press
 
 SCRIPT = "<script>alert(1)</script>"
-PLOTS = {
-    "Person": "#rhythm",
-    "Cohort": "#day-types",
-    "Method": "#clusters",
-    "Data quality": "#days",
-    "Overview": "#hours",
-}
-
-
-def press(page, name, role="link"):
-    page.get_by_role(role, name=name, exact=True).first.click()
-
-
-def plotted(page, plot, expression):
-    page.wait_for_selector(f"{plot} .main-svg")
-    return page.eval_on_selector(f"{plot} .js-plotly-plot", f"plot => plot.{expression}")
 
 
 @pytest.mark.parametrize(("kind", "caption"), [("towers", "Not geographic"), ("gps", "Geographic, north up")])
@@ -83,6 +65,9 @@ def test_dates_narrow_the_calendar_and_can_be_cleared(visit, towers):
     page.keyboard.press("Escape")
     page.wait_for_function(f"() => {days} == 7")
     expect(page).to_have_url(re.compile("from=2004-09-13&to=2004-09-19"))
+    with page.expect_download() as download:
+        press(page, "Download report")
+    assert download.value.suggested_filename == "person-2-from-2004-09-13-to-2004-09-19.html"
     page.locator(".dash-datepicker-clear").click()
     page.wait_for_function(f"() => {days} > 40")
 
@@ -92,7 +77,7 @@ def test_other_settings_are_shown_beside_the_stored_result(visit, towers):
     page.get_by_label("Locations kept (N)").and_(page.locator("input")).fill("6")
     expect(page.locator("#command")).to_contain_text("--top-n 6")
     page.locator(".field", has_text="Feature space").get_by_role("button").click()
-    press(page, "ids", "option")
+    press(page, "ids (classic)", "option")
     expect(page.locator("#command")).to_contain_text("--top-n 6 --space ids")
     assert plotted(page, "#tried", "data") != plotted(page, "#stored", "data")
     press(page, "Stored settings")
@@ -105,7 +90,7 @@ def test_a_correction_is_saved_shown_as_text_and_undone(visit, own_towers):
     page = visit(own_towers, "person?user=2")
     page.get_by_role("link", name="Edit").nth(2).click()
     page.get_by_label("Name", exact=True).fill(SCRIPT)
-    page.locator("#correction-role").get_by_text("Work").click()
+    page.locator("#correction-role").get_by_text("Main work place").click()
     press(page, "Save", "button")
     expect(page.locator(".findings")).to_contain_text(f"Work: {SCRIPT}")
     expect(page.locator("#map .annotation").filter(has_text="<script>")).to_have_count(1)
@@ -130,21 +115,6 @@ def test_awkward_ids_stay_text_in_pages_and_downloads(visit, gps):
     assert "Person ../x" in download.value.path().read_text("utf-8")
 
 
-def test_tiles_are_asked_for_only_after_a_click(visit, gps):
-    page = visit(gps, "person?" + urlencode({"user": "=1+1", "map": "streets"}))
-    assert plotted(page, "#map", "_fullData[0].type") == "scatter"
-    assert page.foreign == page.errors == []
-    with page.expect_event("requestfailed"):  # `visit` stops it before it leaves the browser
-        page.get_by_role("button", name="third party").click()
-    press(page, "Hide streets", "button")
-    expect(page.locator("#map .xtitle")).to_contain_text("km east")
-    page.goto("about:blank")
-    assert {url.split("/")[2] for url in page.foreign} == {"tile.openstreetmap.org"}
-    assert not [error for error in page.errors if "Content Security Policy" in error]
-    page.foreign.clear()
-    page.errors.clear()
-
-
 def test_an_open_page_follows_a_new_run_and_reports_a_lost_correction(visit, own_towers, tmp_path):
     correct(own_towers, "2", 1, name="Old flat")
     page = visit(own_towers, "person?user=2")
@@ -163,3 +133,47 @@ def test_a_wrong_address_says_why_and_leads_back(visit, towers):
     expect(page.locator("main")).to_contain_text("This result has no person 'nobody'.")
     press(page, "Go to the overview")
     expect(page.locator("h1")).to_have_text("Overview")
+
+
+def test_an_area_has_one_name_and_its_towers_and_a_renamed_place_is_found(visit, own_towers):
+    correct(own_towers, "3", 4, name="Allotment")
+    page = visit(own_towers, "cohort")
+    area = page.locator(".areas tbody tr", has_text=", area ").first.locator("td")
+    name = area.first.inner_text()
+    number = int(name.rpartition(" ")[2])
+    area.last.locator("summary").click()
+    expect(area.last).to_contain_text(own_towers.table("areas")["location_id"][number - 1])
+
+    press(page, "Overview")
+    found, people = page.locator(".people tbody a"), own_towers.table("cohort_people").set_index("user_id")
+    page.get_by_role("searchbox").fill(name)
+    there = people.index[people[["home_area", "work_area"]].eq(number).any(axis=1)]
+    expect(found).to_have_text(sorted(there, key=int))
+    page.get_by_role("searchbox").fill("allotment")
+    expect(found).to_have_text(["3"])
+
+
+def test_rejected_towers_are_listed_and_titles_hold_in_a_period(visit, own_towers):
+    stays = own_towers.table("stays", "2")
+    on_day = stays.groupby(stays["start"].dt.strftime("%Y-%m-%d"))["place_id"].agg(set)
+    day = next(day for day, places in on_day.items() if 4 in places and 3 not in places)
+    for place in (3, 4):
+        correct(own_towers, "2", place, role="work", main=False)
+    page = visit(own_towers, "person?user=2")
+    rejected = own_towers.table("locations", "2").query("outlier").drop_duplicates("location_number")
+    expect(page.locator(".rejected tbody tr")).to_have_count(len(rejected))
+    expect(page.locator(".rejected")).to_contain_text(rejected["outlier_reason"].iloc[0], ignore_case=True)
+
+    page.goto(f"{page.root}person?user=2&from={day}&to={day}")
+    expect(page.locator(".places")).to_contain_text("Work 3")
+    expect(page.locator(".places")).not_to_contain_text("Work 2")
+    expect(page.locator(".findings small").first).to_contain_text("Figures for 6 Sep 2004 to")
+    expect(page.get_by_text(re.compile(r"Time and visits cover \d+ \w+ 2004\. "))).to_be_visible()
+
+
+def test_data_quality_names_rows_that_were_mended_on_reading(visit, tmp_path):
+    calls = mobility.simulate(people=2, days=14, kind="calls").records[["user_id", "time", "lat", "lon"]]
+    ids = ["5.05011E+14"] * 9 + [f"50501{number:010}" for number in calls.groupby("lat").ngroup()[9:]]
+    calls.assign(cell_id=ids).to_csv(tmp_path / "calls.csv", index=False)
+    page = visit(mobility.etl(tmp_path / "calls.csv", tmp_path / "result"), "quality")
+    expect(page.locator(".counts tr", has_text="E+ notation").locator("td").nth(1)).to_have_text("9")

@@ -15,7 +15,8 @@ def test_the_demo_serves_a_simulated_result_and_tidies_up(tmp_path):
             assert url.startswith("http://127.0.0.1:")
             assert build_opener(ProxyHandler({})).open(url).status == 200
             (folder,) = tmp_path.glob("mobility-demo-*/result")
-            assert mobility.open_result(folder).manifest["simulated"]
+            result = mobility.open_result(folder)
+            assert result.manifest["simulated"] and 3 <= result.users["review"].count() <= 10
         finally:
             demo.terminate()
     assert demo.returncode == 0

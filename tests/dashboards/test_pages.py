@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,7 +13,8 @@ import mobility
 from dashboards.address import Address
 from dashboards.pages import PAGES
 from dashboards.source import LiveResult
-from mobility.corrections import correct
+from mobility.corrections import correct, swap
+from mobility.figures import review
 
 
 def drawn(result, path, **options):
@@ -84,13 +87,13 @@ def test_wrong_dates_are_refused_with_the_cause(towers, options, cause):
 def test_a_space_that_the_data_lacks_leaves_the_controls_in_place(towers):
     page = drawn(towers, "/method", space="geo")
     assert "needs lat and lon" in str(page)
-    assert len(elements(page, "Input")) == 2
+    assert len(elements(page, "Input")) == 7
 
 
 def test_the_command_reproduces_what_was_tried(towers, tower_file, run_mobility):
     (code,) = elements(drawn(towers, "/method", user="2", top_n="8", k="3"), "Code")
     assert run_mobility(*shlex.split(code["children"])[1:], cwd=tower_file.parent).returncode == 0
-    again = mobility.open_result(tower_file.with_name("new-result")).table("members", "2")
+    again = mobility.open_result(tower_file.with_name("result-top-n-8-k-3")).table("members", "2")
     tried = mobility.explain(towers, "2", top_n=8, k=3).tables["members"]
     pd.testing.assert_frame_equal(again, tried, check_dtype=False)
 
@@ -106,3 +109,41 @@ def test_work_that_a_new_run_interrupts_is_done_again(own_towers):
 
     assert LiveResult(own_towers).read(work) == 2
     assert seen == [15, 2]
+
+
+def test_an_unlabelled_place_is_not_called_unlikely_and_missing_measures_have_a_reason(scant):
+    page = str(drawn(scant, "/person", user="p3"))
+    assert scant.table("users", "p3")["measures_note"].item() in page
+    assert "meter low" not in page and "call record" not in page
+
+
+def test_no_shared_areas_has_one_real_reason(tmp_path):
+    def visitor(user, locations):
+        hours = pd.date_range("2024-01-01", periods=40 * len(locations), freq="3h")
+        return pd.DataFrame(
+            {"user_id": user, "location_id": locations * 40, "start": hours, "end": hours.shift(1)}
+        )
+
+    cases = {
+        "fewer than two have any places": [visitor("a", ["x", "y"])],
+        "ids of their own": [visitor("a", ["x", "y"]), visitor("b", ["v", "w"])],
+        "No two people": [
+            visitor(user, [user]).assign(lat=lat, lon=4) for user, lat in (("a", 50), ("b", 51))
+        ],
+        "ids count 1, 2, 3": [
+            visitor(user, list(map(str, range(1, n)))) for user, n in (("a", 7), ("b", 12))
+        ],
+    }
+    for reason, people in cases.items():
+        page = str(drawn(mobility.etl(pd.concat(people), tmp_path), "/cohort"))
+        assert [each for each in cases if each in page] == [reason]
+
+
+def test_results_of_the_first_format_have_every_page_and_a_queue(tmp_path):
+    released = Path(__file__).parents[1] / "released" / "format-1"
+    result = mobility.open_result(shutil.copytree(released, tmp_path / "old"))
+    swap(result, result.users.dropna(subset="home_place")["user_id"].iloc[0])
+    for path in PAGES:
+        assert elements(drawn(result, path), "Section")
+    users = result.users.assign(home_confidence=0.5, work_confidence=0.95)
+    assert review.reasons(users, 1).notna().all()

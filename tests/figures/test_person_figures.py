@@ -71,7 +71,7 @@ def test_a_period_cuts_stays_and_counts_places_again(clerk):
     tuesday = clerk.between(MONDAY + pd.Timedelta(days=1), MONDAY + pd.Timedelta(days=2))
     assert tuesday.places["hours"].tolist() == pytest.approx([15, 8])
     saturday = clerk.between(MONDAY + pd.Timedelta(days=5), MONDAY + pd.Timedelta(days=6))
-    assert list(saturday.titles.values()) == ["Home"]
+    assert [saturday.titles[place] for place in saturday.places["place_id"]] == ["Home"]
 
 
 def test_the_map_is_true_to_scale_across_180_degrees(clerk):
@@ -79,7 +79,7 @@ def test_the_map_is_true_to_scale_across_180_degrees(clerk):
     work = next(trace for trace in figure["data"] if trace["name"] == "Work")
     assert (work["x"][0], work["y"][0]) == pytest.approx((5.32, 0), abs=0.01)
     (bar,) = figure["layout"]["shapes"]
-    assert figure["layout"]["annotations"][-1]["text"] == wording.distance(bar["x1"] - bar["x0"])
+    assert figure["layout"]["annotations"][0]["text"] == wording.distance(bar["x1"] - bar["x0"])
 
 
 def test_maps_follow_the_coordinates_and_own_up_to_what_they_lack(commuter):
@@ -141,3 +141,63 @@ def test_the_summary_says_what_was_found(clerk):
 def test_rounding_never_claims_certainty_or_a_24th_hour():
     assert [wording.percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
     assert [wording.clock(hour) for hour in (8.5, 23.999)] == ["08:30", "00:00"]
+
+
+def with_second_job(clerk):
+    """Place 3 is a further work place, seen on Fridays, on the only tower of the home."""
+    friday = clerk.stays["start"].dt.day_of_week.eq(4) & clerk.stays["place_id"].eq(1)
+    stays = clerk.stays.assign(place_id=clerk.stays["place_id"].mask(friday, 3))
+    job = clerk.places[1:].assign(place_id=3, hours=stays["hours"][friday].sum(), **HOME)
+    members = pd.concat([clerk.members, clerk.members[:1].assign(place_id=3, hours=job["hours"].item())])
+    return replace(
+        clerk, stays=stays, members=members, places=pd.concat([clerk.places, job], ignore_index=True)
+    )
+
+
+def test_a_place_keeps_its_title_in_a_period_without_the_others(clerk):
+    person = with_second_job(clerk)
+    person = replace(
+        person,
+        places=pd.concat([person.places[:2], person.places[1:2].assign(place_id=9), person.places[2:]]),
+    )
+    friday = person.during(MONDAY + pd.Timedelta(days=4), MONDAY + pd.Timedelta(days=4))
+    assert 9 not in friday.places["place_id"].tolist()
+    assert friday.titles[3] == person.titles[3] == "Work 3"
+
+
+def test_a_work_place_on_the_towers_of_another_place_is_drawn_and_explained(clerk):
+    person = with_second_job(clerk)
+    unplaced = replace(person, places=person.places.assign(lat=np.nan))
+    for each in (person, without_positions(unplaced, person.locations["hours"] >= 0)):
+        ((figure, caption),) = maps_of(each).values()
+        assert figure["data"][-1]["name"] == "Another work place"
+        assert "Work 2" in [note["text"] for note in figure["layout"]["annotations"]]
+        assert "Work 2 shares its location with Home." in caption
+
+
+def test_a_card_counts_only_the_time_within_its_dates(clerk):
+    work = clerk.labelled[1] | {"role_from": MONDAY, "role_until": MONDAY + pd.Timedelta(days=2, hours=17)}
+    assert wording.in_role(clerk, work) == "Figures for 1 Jan 2024 to 3 Jan 2024: 24 h in 3 visits."
+
+
+def test_every_rejected_tower_is_drawn_with_its_reason(commuter):
+    number = commuter.locations["location_number"]
+    by_hours = commuter.locations.groupby("location_number")["hours"].sum().sort_values().index
+    rejected = number.isin([by_hours[0], by_hours[-1]])  # too rare to be drawn, and in the home
+    locations = commuter.locations.assign(outlier=rejected, outlier_reason="fits two clusters", lat=np.nan)
+    person = replace(commuter, locations=locations)
+    assert len(by_hours) > 80 and len(person.rejected) == 2
+    (crosses,) = (
+        trace for trace in maps_of(person)["network"].figure["data"] if trace.get("name") == "Rejected"
+    )
+    assert ["Rejected: fits two clusters" in text for text in crosses["hovertext"]] == [True, True]
+
+
+def test_the_first_view_is_filled_by_a_life_within_a_few_streets(clerk):
+    def near(table):
+        return table.assign(lon=[10.0, 10.005])
+
+    figure, _ = maps_of(replace(clerk, places=near(clerk.places), locations=near(clerk.locations)))[
+        "geographic"
+    ]
+    assert 0.53 / np.ptp(figure["layout"]["xaxis"]["range"]) > 0.8

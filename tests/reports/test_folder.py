@@ -27,7 +27,12 @@ def contents(folder):
 def test_page_names_are_short_plain_and_distinct_whatever_the_case(users):
     names = {page_name(user).casefold() for user in users}
     assert len(names) == len(users)
-    assert all(name.isascii() and len(name) < 100 and not set(name) & set("/\\:*? <\0") for name in names)
+    assert all(len(name.encode()) < 160 and not set(name) & set("/\\:*? <\0") for name in names)
+
+
+@pytest.mark.parametrize("user", ["李明", "Ольга", "हिन्दी", "Zoë"])
+def test_an_id_in_any_script_stays_readable(user):
+    assert page_name(user).startswith(f"person-{user}.")
 
 
 def test_every_awkward_id_has_its_own_page_inside_the_folder(awkward, out):

@@ -1,10 +1,12 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import mobility
+from mobility.corrections import confirm
 from mobility.reports import person_report
 from mobility.reports.folder import page_name
 
@@ -94,8 +96,72 @@ def test_names_stay_text(awkward, out, visit):
     mobility.report(awkward, out)
     page = visit(out / "index.html")
     assert set(page.locator("tbody a").all_text_contents()) == set(awkward.users.user_id)
+    page.get_by_role("link", name="Zoë").click()
+    assert page.inner_text("h1").startswith("Person Zoë")
     page = visit(out / page_name("<script>alert(1)</script>"))
     assert page.inner_text("h1") == "Person <script>alert(1)</script>"
     assert page.locator(".card h2").first.inner_text() == "Home: <script>alert(2)</script> corrected"
     assert "</script><img src=x>" in page.inner_text("table")
     assert "Home: <script>" in page.locator(".plot").first.text_content()
+
+
+@pytest.mark.parametrize("options", [{"users": "ottoline"}, {"standalone": True}])
+def test_a_page_for_sending_works_by_itself(gps, out, tmp_path, visit, options):
+    assert "plotly.min.js" not in [file.name for file in mobility.report(gps, out, **options).files]
+    page = visit((out / page_name("ottoline")).rename(tmp_path / "sent.html"))
+    assert page.locator(".plot .main-svg:first-child").count() == 3
+
+
+def test_a_page_without_its_script_says_so(study_pages, tmp_path, browser):
+    page = browser.new_page()
+    page.goto(Path(shutil.copy(study_pages / page_name("2"), tmp_path)).as_uri())
+    expect(page.get_by_text("This figure needs plotly.min.js")).to_have_count(3)
+    page.close()
+
+
+def test_every_tower_of_a_home_is_listed_once_with_its_hours(study, study_pages, visit):
+    towers = study.table("members", "2").merge(study.table("locations", "2").drop(columns="hours"))
+    towers = towers[towers.place_id == study.table("users", "2").home_place.item()]
+    hours = towers.groupby("location_number").hours.sum()
+    assert len(towers) > len(hours) > 3
+    listed = visit(study_pages / page_name("2")).locator(".members").first.locator("li").all_inner_texts()
+    assert len(listed) == len(hours) and listed[0].endswith(f"{hours.max():.0f} h")
+    assert all(location in " ".join(listed) for location in towers.location_id)
+
+
+def test_a_download_follows_the_dates(study, tmp_path, visit):
+    name, html = person_report(study, "2", pd.Timestamp("2004-09-13"), pd.Timestamp("2004-09-19"))
+    assert name == "person-2-from-2004-09-13-to-2004-09-19.html"
+    (tmp_path / name).write_text(html, "utf-8")
+    page = visit(tmp_path / name)
+    assert "Time and visits cover 13 Sep 2004 to 19 Sep 2004" in page.inner_text("body")
+    assert page.locator(".plot").nth(1).evaluate("plot => plot.data[0].z[0].length") == 7
+
+
+def test_the_index_finds_a_renamed_place_and_stays_filtered_after_back(study, copy_of, out, visit):
+    result = copy_of(study)
+    done, *waiting = sorted(result.users.dropna(subset="review").user_id, key=int)
+    confirm(result, done)
+    mobility.correct(result, "2", 4, name="Allotment")
+    page = visit(mobility.report(result, out).files[0])
+    shown = page.locator("#people tbody tr:visible th")
+    page.get_by_role("searchbox").fill("allot")
+    expect(shown).to_have_text(["2"])
+    page.get_by_role("searchbox").fill("")
+    page.get_by_label("To review only").check()
+    shown.get_by_role("link").first.click()
+    page.go_back()
+    expect(page.get_by_label("To review only")).to_be_checked()
+    expect(shown).to_have_text(waiting)
+
+
+def test_pages_fit_a_phone(study_pages, visit):
+    for name in ("index.html", page_name("2")):
+        page = visit(study_pages / name)
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.reload()
+        page.wait_for_selector("body[data-drawn]")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert (
+            min(page.locator(".plot").evaluate_all("all => all.map(plot => plot._fullLayout._size.h)")) >= 100
+        )

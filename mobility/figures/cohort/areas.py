@@ -1,5 +1,7 @@
 """Shared areas, and who spends time in them."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
@@ -7,9 +9,13 @@ from mobility.common.geometry import project
 from mobility.figures import theme
 from mobility.figures.cohort.data import ATTRIBUTES, Cohort
 from mobility.figures.cohort.parts import bars, dots, heading, ranking, short
+from mobility.figures.maps.backdrop import Backdrop
 from mobility.figures.person import ROLE_NAMES
 from mobility.figures.theme import COLOURS, SERIES, Drawing, Figure, axis, empty, figure, label, translucent
 from mobility.figures.wording import count
+
+if TYPE_CHECKING:
+    from geopandas import GeoSeries
 
 MOST_ROWS, MOST_NODES, MOST_ON_MAP = 12, 8, 300
 NO_AREAS = "No area is known to be shared by two people."
@@ -35,12 +41,13 @@ def shared_areas(cohort: Cohort) -> Figure:
 
 
 @Drawing
-def area_map(cohort: Cohort) -> Figure:
-    """The largest areas where they lie, in kilometres from the first."""
+def area_map(cohort: Cohort, zones: "GeoSeries | None" = None) -> Figure:
+    """The largest areas where they lie, in kilometres from the first, over the outlines of any `zones`."""
     areas = cohort.areas.dropna(subset=["lat", "lon"]).head(MOST_ON_MAP)
     if areas.empty:
         return empty(NO_AREAS if cohort.areas.empty else "The areas have no coordinates.")
-    km = project((areas["lat"].iloc[0], areas["lon"].iloc[0]), *areas[["lat", "lon"]].to_numpy().T) / 1000
+    origin = areas["lat"].iloc[0], areas["lon"].iloc[0]
+    km = project(origin, *areas[["lat", "lon"]].to_numpy().T) / 1000
     areas = areas.assign(east=km.real, north=km.imag)
     residents, workers = (areas[name].fillna(0) for name in ("residents", "workers"))
     use = np.select([workers > residents, residents > 0], ["work", "home"], "other")
@@ -51,10 +58,11 @@ def area_map(cohort: Cohort) -> Figure:
             "name": name,
             "mode": "markers",
             "text": [label(text) for text in cohort.called(some["area_id"])],
-            "customdata": some[["people", "residents", "workers"]].to_numpy().tolist(),
+            "customdata": some[["people", "residents", "workers", "lat", "lon"]].to_numpy().tolist(),
             "marker": dots(some["people"], areas["people"].max(), COLOURS[role]),
             "hovertemplate": "<b>%{text}</b><br>%{customdata[0]:,} spend time here<br>"
-            "%{customdata[1]:,} live here<br>%{customdata[2]:,} work here<extra></extra>",
+            "%{customdata[1]:,} live here<br>%{customdata[2]:,} work here<br>"
+            "Latitude, longitude: %{customdata[3]:.5f}, %{customdata[4]:.5f}<extra></extra>",
         }
         for role, name in {"home": "Mostly homes", "work": "Mostly work", "other": "Neither"}.items()
         if len(some := areas[use == role])
@@ -62,11 +70,12 @@ def area_map(cohort: Cohort) -> Figure:
     # One holiday resort should not shrink the city to a dot.
     apart = np.hypot(areas["east"], areas["north"])
     near = areas[apart <= 4 * apart.quantile(0.75)]
-    margin = max(0.1 * apart[near.index].max(), 0.5)
+    margin = max(0.1 * apart[near.index].max(), 0.1)
     x, y = ([near[way].min() - margin, near[way].max() + margin] for way in ("east", "north"))
     far = f" ({len(areas) - len(near)} far-off areas are out of view)" if len(near) < len(areas) else ""
+    low, high = (complex(*corner) for corner in zip(x, y, strict=True))
     return figure(
-        traces,
+        Backdrop.of(zones, origin, (low + high) / 2, (high - low) / 2).traces() + traces,
         height=420,
         xaxis=axis(f"Kilometres east of the largest area{far}", range=x),
         yaxis=axis("Kilometres north", range=y, scaleanchor="x"),
@@ -114,7 +123,7 @@ def flows(cohort: Cohort) -> Figure:
     }
     headings = [heading(ROLE_NAMES[role], x, COLOURS[role]) for x, role in enumerate(("home", "work"))]
     if others := trips["people"][pooled].sum():
-        note = f"Not drawn: {count(others, 'person', 'people')} with neither end in these areas."
+        note = f"Not drawn: {count(others, 'person', 'people')} in other areas."
         headings.append(heading(note, 0, COLOURS["muted"]) | {"y": 0, "yanchor": "top", "yshift": -6})
     return figure([sankey], height=min(160 + 40 * len(links), 440), annotations=headings, margin={"b": 32})
 

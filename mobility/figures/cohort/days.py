@@ -10,14 +10,16 @@ from mobility.figures.cohort.data import Cohort
 from mobility.figures.cohort.parts import heading, rows_axis, short
 from mobility.figures.person import ROLE_NAMES
 from mobility.figures.theme import COLOURS, Drawing, Figure, axis, empty, figure
+from mobility.figures.wording import percent
 
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+PANEL_GAP = 64  # pixels
 NO_DAYS = "Nobody with a home was observed for long enough in a day."
 
 
 @Drawing
-def day_types(cohort: Cohort) -> Figure:
-    """Each type's 24 hours, beside the share of each weekday that is of that type."""
+def day_types(cohort: Cohort, *, stacked: bool = False) -> Figure:
+    """Each type's 24 hours, beside (or `stacked` above) the share of each weekday that is of that type."""
     types = cohort.day_types
     if types.empty:
         return empty(NO_DAYS)
@@ -37,6 +39,7 @@ def day_types(cohort: Cohort) -> Figure:
         "x": [day[:3].title() for day in WEEKDAYS],
         "z": (100 * types[WEEKDAYS] / types[WEEKDAYS].sum().clip(lower=1)).round().to_numpy().tolist(),
         "xaxis": "x2",
+        "yaxis": "y2" if stacked else "y",
         "zmin": 0,
         "zmax": 100,
         "colorscale": [[0, COLOURS["unobserved"]], [1, COLOURS["accent"]]],
@@ -46,36 +49,54 @@ def day_types(cohort: Cohort) -> Figure:
     }
     shares = types["days"] / max(types["days"].sum(), 1)
     names = [
-        f"{short(name)}<br>{share:.0%} of days" for name, share in zip(types["label"], shares, strict=True)
+        f"{short(name)}<br>{percent(share)} of days"
+        for name, share in zip(types["label"], shares, strict=True)
     ]
-    return figure(
-        [hours, week, *theme.colour_key(states, roles)],
-        height=100 + 48 * len(types),
-        xaxis=_clock(domain=[0, 0.62]),
-        xaxis2=axis("Share of that day (%)", domain=[0.66, 1], showgrid=False, fixedrange=True),
-        yaxis=rows_axis(names),
-        **theme.FIXED_LEGEND,
-    )
+    weekdays = axis("Share of that day (%)", showgrid=False, fixedrange=True)
+    rows = 48 * len(types)
+    layout: dict[str, Any] = {
+        "height": 100 + rows,
+        "xaxis": _clock(domain=[0, 0.62]),
+        "xaxis2": weekdays | {"domain": [0.66, 1]},
+        "yaxis": rows_axis(names),
+    }
+    if stacked:
+        share = rows / (2 * rows + PANEL_GAP)
+        layout = {
+            "height": 100 + 2 * rows + PANEL_GAP,
+            "xaxis": _clock(dtick=6),
+            "xaxis2": weekdays | {"anchor": "y2"},
+            "yaxis": rows_axis(names) | {"domain": [1 - share, 1]},
+            "yaxis2": rows_axis(names) | {"domain": [0, share], "anchor": "x2"},
+        }
+    return figure([hours, week, *theme.colour_key(states, roles)], **layout, **theme.FIXED_LEGEND)
 
 
 @Drawing
-def routine_components(cohort: Cohort) -> Figure:
+def routine_components(cohort: Cohort, *, stacked: bool = False) -> Figure:
     """How a day that scores high on each component differs from the usual day."""
     components = list(cohort.routine_components.groupby("component"))
     if not components:
         return empty(NO_DAYS if cohort.day_types.empty else "All days are alike.")
     lines, headings = [], []
     panels: dict[str, Any] = {}
+    loading = axis("Loading", zeroline=True, zerolinecolor=COLOURS["transit"], fixedrange=True)
     for number, (_, rows) in enumerate(components, start=1):
         left, suffix = (number - 1) / len(components), str(number) if number > 1 else ""
-        panels[f"xaxis{suffix}"] = _clock(domain=[left + 0.02, left + 1 / len(components) - 0.02], dtick=6)
+        across, up = [left + 0.02, left + 1 / len(components) - 0.02], [0.0, 1.0]
+        if stacked:
+            across, up = up, [1 - left - 0.66 / len(components), 1 - left]
+        own_y = suffix if stacked else ""
+        panels[f"xaxis{suffix}"] = _clock(domain=across, dtick=6, anchor=f"y{own_y}")
+        panels[f"yaxis{own_y}"] = loading | {"domain": up}
         title = f"Component {number}: {rows['variance_share'].iloc[0]:.0%} of variance"
-        headings.append(heading(title, left + 0.02, COLOURS["ink"]))
+        headings.append(heading(title, across[0], COLOURS["ink"]) | {"y": up[1]})
         lines += [
             {
                 "x0": 0.5,
                 "y": rows["loading"][rows["role"] == role].round(3).tolist(),
                 "xaxis": f"x{suffix}",
+                "yaxis": f"y{own_y}",
                 "name": name,
                 "legendgroup": role,
                 "showlegend": number == 1,
@@ -87,7 +108,7 @@ def routine_components(cohort: Cohort) -> Figure:
         ]
     return figure(
         lines,
-        yaxis=axis("Loading", zeroline=True, zerolinecolor=COLOURS["transit"], fixedrange=True),
+        height=220 * len(components) + 40 if stacked else 300,
         annotations=headings,
         legend={"y": 1.12},
         **panels,
@@ -104,7 +125,7 @@ def coverage(days: pd.DataFrame) -> Figure:
     days = days.set_index("date").reindex(dates.union(dates + day), fill_value=0)
     kinds = [
         ("People observed", days["people"], COLOURS["transit"]),
-        ("Observed time (24 hours count as one person)", (days["hours"] / 24).round(1), COLOURS["accent"]),
+        ("Observed time, in whole days", (days["hours"] / 24).round(1), COLOURS["accent"]),
     ]
     bands = [
         {

@@ -10,6 +10,7 @@ import numpy as np
 HEIGHT = 420
 LARGEST_RADIUS, SMALLEST_RADIUS = 19, 3.5
 STEPS = 30
+MOST_ZOOM, TITLE_ROOM = 1.8, 22
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -20,6 +21,17 @@ class Arrangement:
     group_position: np.ndarray
     group_radius: np.ndarray
     group_handovers: np.ndarray
+
+    def filling(self, half: complex) -> "Arrangement":
+        """Centred and scaled to a plot of this half size. On an upright one, the route runs downwards."""
+        turn = -1j if half.real < half.imag else 1
+        centre, radius = self.group_position * turn, self.group_radius
+        low = complex((centre.real - radius).min(), (centre.imag - radius).min())
+        high = complex((centre.real + radius).max(), (centre.imag + radius).max())
+        room, size = 2 * half - complex(8, 2 * TITLE_ROOM), high - low
+        zoom = min(room.real / size.real, room.imag / size.imag, MOST_ZOOM)
+        position, centre = (zoom * (each - (low + high) / 2) for each in (self.position * turn, centre))
+        return Arrangement(position, zoom * self.radius, centre, zoom * radius, self.group_handovers)
 
 
 def radii(hours: np.ndarray) -> np.ndarray:

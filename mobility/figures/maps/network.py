@@ -7,36 +7,40 @@ import numpy as np
 from mobility.figures import wording
 from mobility.figures.maps import marks
 from mobility.figures.maps.arrangement import HEIGHT, Arrangement, arrange
+from mobility.figures.maps.labels import Labels
 from mobility.figures.maps.points import NOWHERE, MapPoints
 from mobility.figures.theme import COLOURS, translucent
 
 MOST_LOCATIONS = 80
+MARGINS = 26  # pixels, left and right together
 LINK_STYLES = ((6, 2.2, 0.45), (24, 1.2, 0.35), (55, 0.7, 0.28))  # up to this rank: width, opacity
 
 
-def network_map(points: MapPoints, *, narrow: bool = False) -> marks.Map:
+def network_map(points: MapPoints, *, width: int = marks.WIDTH) -> marks.Map:
     person, (trips, commute) = points.person, points.commute()
-    places, leading = np.unique(points.place, return_index=True)
-    ends = [place for place in person.main_places if place in places]
-    wanted = np.arange(len(points.hours)) < MOST_LOCATIONS
-    wanted[commute] = wanted[leading[np.isin(places, [each["place_id"] for each in person.labelled])]] = True
+    wanted = (np.arange(len(points.hours)) < MOST_LOCATIONS) | points.essential
+    wanted[commute] = True
     shown = np.flatnonzero(wanted)
 
     # A tower on the commute, or in no place, is a group by itself, with a negative key.
     alone = (points.place[shown] == NOWHERE) | np.isin(shown, commute)
     keys, group = np.unique(np.where(alone, -1 - shown, points.place[shown]), return_inverse=True)
+    ends = [place for place in person.main_places if place in keys]
     route = np.searchsorted(keys, [ends[0], *(-1 - commute), ends[1]] if len(ends) == 2 else ends)
-    width = marks.NARROW if narrow else marks.WIDTH
-    arranged = arrange(points.hours[shown], group, points.handovers(shown), route, width)
+    arranged = arrange(
+        points.hours[shown], group, points.handovers(shown), route, max(width, marks.HALF_WIDTH)
+    )
+    half = complex(width - MARGINS, HEIGHT) / 2
+    arranged = arranged.filling(half)
     centre, radius = arranged.group_position, arranged.group_radius
 
     traces = list(_links(arranged))
     if trips and len(ends) == 2:
         path = centre[route]
         if not len(commute):  # bend it around what lies between
-            path = np.insert(path, 1, path.mean() + 0.2j * HEIGHT)
+            path = np.insert(path, 1, path.mean() + 0.15j * (path[1] - path[0]))
         path[[0, -1]] += radius[route[[0, -1]]] * np.sign(path[[1, -2]] - path[[0, -1]])
-        traces.append(marks.commute_line(path, f"Commute ({wording.count(trips, 'trip')})"))
+        traces.append(marks.commute_line(path, f"Commute, {wording.count(trips, 'trip')}"))
     traces += marks.markers(
         points, shown, arranged.radius, x=arranged.position.real, y=arranged.position.imag
     )
@@ -49,14 +53,16 @@ def network_map(points: MapPoints, *, narrow: bool = False) -> marks.Map:
         for place, spot in spots.items()
         if place in several or person.shades[place] != "other"
     ]
+    labels = Labels(half, centre, radius - 2)
+    labels.name_places(person, spots)
     return marks.framed(
         traces,
         f"Not geographic: {points.noun}s that follow one another are drawn together, sized by time and "
-        f"grouped by place.{marks.not_drawn(points, ~wanted, 'in rare use')}",
-        xaxis={"visible": False, "range": [-width / 2, width / 2]},
-        yaxis={"visible": False, "range": [-HEIGHT / 2, HEIGHT / 2], "scaleanchor": "x"},
+        f"grouped by place.{marks.not_drawn(points, ~wanted, 'in rare use')}{points.sharing}",
+        xaxis={"visible": False, "range": [-half.real, half.real]},
+        yaxis={"visible": False, "range": [-half.imag, half.imag], "scaleanchor": "x"},
         shapes=discs,
-        annotations=marks.titles(person, spots, 1),
+        annotations=[each.annotation(each.spot) for each in labels.placed],
     )
 
 

@@ -1,6 +1,8 @@
 """A person's locations as the maps need them: one row each, with the handovers and the commute among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,10 @@ MOST_COMMUTE_POINTS, LEAST_SHARE_OF_TRIPS = 8, 0.15
 
 @dataclass(frozen=True)
 class MapPoints:
-    """Longest time first. A point is a location: a tower under all of its ids, or a GPS grid square."""
+    """Longest time first. A point is a location: a tower under all of its ids, or a GPS grid square.
+
+    A home or work place whose locations all have more time elsewhere gets a further point, at the end.
+    """
 
     ids: list[list[str]]
     hours: np.ndarray
@@ -24,6 +29,7 @@ class MapPoints:
     shade: np.ndarray  # a key of `theme.COLOURS`
     lat: np.ndarray
     lon: np.ndarray
+    repeats: dict[int, int]  # for each further point, the one that it shares its location with
     time: np.ndarray  # of each record
     seen_at: np.ndarray  # the point of each record, or -1
     person: Person
@@ -37,32 +43,78 @@ class MapPoints:
         point = np.argsort(order)[number]
         row = np.unique(point, return_index=True)[1]
         ids: list[list[str]] = [[] for _ in order]
-        for index, name in zip(point.tolist(), locations["location_id"].tolist(), strict=True):
+        point_of = dict(zip(locations["location_id"].tolist(), point.tolist(), strict=True))
+        for name, index in point_of.items():
             ids[index].append(name)
 
         place = locations["main_place"].to_numpy("int64", na_value=NOWHERE)[row]
-        place[~np.isin(place, list(person.shades))] = NOWHERE
+        place[~np.isin(place, person.places["place_id"])] = NOWHERE
         shade = np.array([person.shades.get(each, "transit") for each in place.tolist()], object)
-        shade[locations["outlier"].to_numpy()[row] & np.isin(shade, ["other", "transit"])] = "outlier"
+        shade[locations["outlier"].to_numpy()[row]] = "outlier"
         lat, lon = (locations[name].to_numpy(float)[row] for name in ("lat", "lon"))
         code, distinct = person.records["location_id"].factorize()
         rows = np.append(pd.Index(locations["location_id"]).get_indexer(distinct), -1)[code]
-        seen_at = np.append(point, -1)[rows]
-        return cls(
-            ids, hours[order], place, shade, lat, lon, person.records["time"].to_numpy(), seen_at, person
+        seen_at, time = np.append(point, -1)[rows], person.records["time"].to_numpy()
+        points = cls(ids, hours[order], place, shade, lat, lon, {}, time, seen_at, person)
+        for labelled in person.labelled:
+            if labelled["place_id"] not in place[shade != "outlier"]:
+                points = points._with_point_for(labelled, point_of)
+        return points
+
+    def _with_point_for(self, place: dict[str, Any], point_of: dict[str, int]) -> "MapPoints":
+        members = self.person.members_of(place["place_id"])
+        shared = next((point_of[name] for each in members for name in each.ids if name in point_of), None)
+        if shared is None:
+            return self
+        return replace(
+            self,
+            ids=[*self.ids, self.ids[shared]],
+            hours=np.append(self.hours, place["hours"]),
+            place=np.append(self.place, place["place_id"]),
+            shade=np.append(self.shade, self.person.shades[place["place_id"]]),
+            lat=np.append(self.lat, self.lat[shared] if pd.isna(place["lat"]) else place["lat"]),
+            lon=np.append(self.lon, self.lon[shared] if pd.isna(place["lon"]) else place["lon"]),
+            repeats=self.repeats | {len(self.ids): shared},
         )
+
+    @cached_property
+    def is_location(self) -> np.ndarray:
+        return np.arange(len(self.ids)) < len(self.ids) - len(self.repeats)
+
+    @cached_property
+    def essential(self) -> np.ndarray:
+        """The points that no map leaves out for being rare: one of each home and work place, and outliers."""
+        wanted = self.shade == "outlier"
+        places, first = np.unique(np.where(wanted, NOWHERE, self.place), return_index=True)
+        wanted[first[np.isin(places, [each["place_id"] for each in self.person.labelled])]] = True
+        return wanted
+
+    @cached_property
+    def _reasons(self) -> dict[str, str]:
+        return {name: each.reason for each in self.person.rejected for name in each.ids}
 
     @property
     def noun(self) -> str:
         return wording.location_noun(self.person.user)
 
-    def hover(self, index: int) -> str:
-        title = self.person.titles.get(self.place[index], "In no place")
-        outlier = "<br>Left out of the clustering as an outlier" if self.shade[index] == "outlier" else ""
-        return (
-            f"<b>{label(title)}</b><br>{self.noun.title()} {label(' = '.join(self.ids[index]))}"
-            f"<br>{wording.duration(self.hours[index])}{outlier}"
+    @property
+    def sharing(self) -> str:
+        """A sentence for each place that is drawn on another's location."""
+        titles = self.person.titles
+        return "".join(
+            f" {titles[self.place[point]]} shares its {self.noun} with {titles[self.place[other]]}."
+            for point, other in self.repeats.items()
+            if self.place[other] not in (NOWHERE, self.place[point])
         )
+
+    def hover(self, index: int) -> str:
+        title, ids = self.person.titles.get(self.place[index], "In no place"), self.ids[index]
+        lines = [f"{self.noun.title()} {wording.location(ids)}", wording.duration(self.hours[index])]
+        if self.shade[index] == "outlier":
+            title, lines = f"Rejected: {self._reasons[ids[0]]}", [*lines, title]
+        if not np.isnan(self.lat[index]):
+            lines.append(f"Latitude, longitude: {wording.position(self.lat[index], self.lon[index])}")
+        return "<br>".join([f"<b>{label(title)}</b>", *map(label, lines)])
 
     def handovers(self, among: np.ndarray) -> np.ndarray:
         """How often each two of these points follow one another, ignoring any others in between."""

@@ -6,13 +6,16 @@
   const filter = () => {
     const wanted = search.value.trim().toLowerCase();
     for (const row of rows) {
-      const found = [...row.querySelectorAll("th, .name, .note")].some(part => part.textContent.toLowerCase().includes(wanted));
+      const texts = [row.dataset.names ?? "", ...[...row.querySelectorAll("th, .name, .note")].map(part => part.textContent)];
+      const found = texts.some(text => text.toLowerCase().includes(wanted));
       row.hidden = !found || (doubtful.checked && !row.matches(".doubtful"));
     }
     const count = rows.filter(row => !row.hidden).length;
     shown.value = count === rows.length ? "" : `${count} of ${rows.length} shown`;
   };
   search.oninput = doubtful.oninput = filter;
+  // After Back, the browser fills the controls in again without an event, some time after the page shows.
+  addEventListener("pageshow", () => setTimeout(filter));
 
   const sortBy = heading => {
     const sign = heading.ariaSort === "ascending" ? -1 : 1;

@@ -1,0 +1,154 @@
+"""Maps and small screens, in a browser."""
+
+import struct
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from urllib.parse import urlencode
+
+import pytest
+
+from mobility import MobilityError
+from mobility.corrections import correct
+from mobility.figures.maps import Tiles
+from tests.dashboards.browsing import PLOTS, boxes, expect, overlap, plotted, press, worst_overlap
+
+SOMEBODY = "person?" + urlencode({"user": "=1+1"})
+STREET_MAP = "document.querySelector('#streets .js-plotly-plot')?._fullLayout?.map?._subplot?.map"
+
+
+def white_pixel():
+    chunks = {
+        b"IHDR": struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0),
+        b"IDAT": zlib.compress(b"\0\xff"),
+        b"IEND": b"",
+    }
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+        for name, data in chunks.items()
+    )
+
+
+@pytest.fixture
+def tile_server():
+    class Tile(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.asked.append(self.path)
+            self.send_response(server.status)
+            self.send_header("Access-Control-Allow-Origin", "*")
+            self.end_headers()
+            self.wfile.write(white_pixel())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tile) as server:
+        server.asked, server.status = [], 200
+        server.tiles = Tiles(f"http://127.0.0.1:{server.server_port}/{{z}}/{{x}}/{{y}}.png")
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_streets_come_from_the_chosen_server_after_a_click_and_keep_the_labels(visit, gps, tile_server):
+    page = visit(gps, SOMEBODY + "&map=streets", tiles=tile_server.tiles, zones="h3:8")
+    assert plotted(page, "#map", "_fullData[0].type") == "scatter"
+    assert tile_server.asked == []
+    page.get_by_role("button", name="Show streets").click()
+    page.wait_for_function(
+        f"() => {STREET_MAP}?.queryRenderedFeatures().some(each => each.layer.type == 'symbol' "
+        "&& each.properties.text == 'Home')"
+    )
+    assert tile_server.asked
+    press(page, "Hide streets", "button")
+    expect(page.locator("#map .xtitle")).to_contain_text("km east")
+
+
+def test_failing_tiles_are_named_and_the_plain_map_returns(visit, gps, tile_server):
+    tile_server.status = 404
+    page = visit(gps, SOMEBODY, tiles=tile_server.tiles)
+    page.get_by_role("button", name="Show streets").click()
+    expect(page.locator("#map-card")).to_contain_text("could not be loaded")
+    assert plotted(page, "#map", "_fullData[0].type") == "scatter"
+    page.goto("about:blank")
+    page.errors.clear()
+
+
+def test_openstreetmap_is_credited_with_a_link_to_its_licence(visit, gps):
+    page, asked = visit(gps, SOMEBODY), []
+
+    def answer(route):
+        asked.append(route.request.url)
+        route.fulfill(body=white_pixel(), headers={"Access-Control-Allow-Origin": "*"})
+
+    page.route("https://tile.openstreetmap.org/**", answer)  # so that nothing leaves the browser
+    page.get_by_role("button", name="third party").click()
+    expect(page.locator("#map-card .caption a")).to_have_attribute(
+        "href", "https://www.openstreetmap.org/copyright"
+    )
+    page.wait_for_function(f"() => {STREET_MAP}?.loaded()")
+    assert asked
+
+
+@pytest.mark.parametrize(
+    "url", ["tiles.example/{z}/{x}/{y}", "https://a.example/1.png", "https://a; b/{z}/{x}/{y}"]
+)
+def test_a_tile_server_needs_a_whole_address(url):
+    with pytest.raises(MobilityError, match="--tiles needs"):
+        Tiles(url)
+
+
+def test_positions_and_zones_are_shown(visit, gps):
+    page = visit(gps, SOMEBODY, zones="h3:8")
+    home = gps.table("places", "=1+1").iloc[0]
+    expect(page.locator(".places")).to_contain_text(f"{home.lat:.5f}, {home.lon:.5f}")
+    traces = {trace["name"]: trace for trace in plotted(page, "#map", "data")}
+    assert "Latitude, longitude: " in traces["Home"]["hovertext"][0]
+    assert len(traces["Zones"]["x"]) >= 7
+    press(page, "Cohort")
+    assert plotted(page, "#choropleth", "data.length") and plotted(page, "#zone-flows", "data.length")
+    press(page, "Safe to publish")
+    expect(page.locator("#choropleth")).to_contain_text("No zone has 15")
+
+
+@pytest.mark.parametrize("width", [1440, 390])
+def test_labels_are_clear_of_each_other_and_of_homes(visit, own_towers, width):
+    for place in range(3, 7):
+        correct(own_towers, "2", place, name="A rather long name", role="home", main=False)
+    page = visit(own_towers, "person?user=2")
+    page.set_viewport_size({"width": width, "height": 900})
+    page.reload()
+    labels = boxes(page, "#map .annotation-text")
+    assert len(labels) >= 6 and worst_overlap(labels) <= 0
+    homes = boxes(page, "#map .scatterlayer .trace:last-child .point")
+    assert max(overlap(label, dot) for label in labels for dot in homes) <= 0
+
+
+def test_the_classic_analysis_has_real_ids_and_hides_no_tower(visit, towers):
+    page = visit(towers, "method?user=2")
+    press(page, "The classic analysis: area and cell ids")
+    expect(page.locator("#clusters .xtitle")).to_have_text("Area id")
+    page.get_by_label("Locations kept (N)").fill("40")
+    expect(page.locator("#clusters .scatterlayer .point")).to_have_count(40)
+    traces = plotted(page, "#clusters", "data")
+    known = set(towers.table("records", "2")[["area", "cell"]].dropna().itertuples(index=False, name=None))
+    assert {spot for trace in traces for spot in zip(trace["x"], trace["y"], strict=True)} <= known
+    assert len({trace["marker"]["color"] for trace in traces}) == len(traces) > 1
+    assert worst_overlap(boxes(page, "#clusters .scatterlayer .point")) < 5  # dots are round, and 9 wide
+
+
+def test_every_page_fits_a_phone(visit, own_towers):
+    page = visit(own_towers)
+    page.set_viewport_size({"width": 390, "height": 800})
+    for name, plot in PLOTS.items():
+        press(page, name)
+        page.wait_for_function(
+            f"() => document.querySelector('{plot} .js-plotly-plot')?.layout?.dragmode === false"
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        size = plotted(page, plot, "_fullLayout._size")
+        assert size["h"] >= 120 and size["w"] >= 180
+    press(page, "Person")
+    press(page, "Edit")
+    for selector in ("nav a", ".places a", "#correction-save"):
+        assert all(box["left"] >= 0 and box["right"] <= 390 for box in boxes(page, selector))
