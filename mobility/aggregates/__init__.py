@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mobility.aggregates.counting import Census, Tally
+from mobility.aggregates.counting import Census, ZoneCounts
 from mobility.aggregates.location_zones import LocationZones
 from mobility.aggregates.publishing import PAIR, publish, publish_months
 from mobility.aggregates.scaling import read_population, scale
@@ -162,7 +162,7 @@ def _month_ends(users: pd.DataFrame) -> dict[str, int]:
 
 
 def _by_month(
-    tallies: list[Tally], months: list[str], zones: pd.DataFrame, min_count: int
+    tallies: list[ZoneCounts], months: list[str], zones: pd.DataFrame, min_count: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     moves = _total([tally.moves for tally in tallies]).reset_index(name="people")
     rows = pd.MultiIndex.from_product([months, zones["zone"]], names=["month", "zone"])

@@ -17,7 +17,7 @@ _OF_USERS = ("user_id", "home_place", "work_place", "first_seen", "last_seen")
 _OF_PLACES = (*KEYS, "role", "hours", "role_from", "role_until", "lat", "lon")
 
 
-class Tally(NamedTuple):
+class ZoneCounts(NamedTuple):
     """Each is a count of people, by its index."""
 
     pairs: pd.Series  # home_zone, work_zone; null for none
@@ -33,7 +33,7 @@ class Census:
     day: int | None
     month_ends: list[int]
 
-    def count(self, part: Tables) -> Tally:
+    def count(self, part: Tables) -> ZoneCounts:
         users, moves = part.table("users", columns=_OF_USERS), part.table("moves")
         places = part.table("places", columns=_OF_PLACES)
         places = places[places["role"] != "other"].reset_index(drop=True)
@@ -45,7 +45,7 @@ class Census:
         places["zone"] = pd.array(self.zones.of(places, members), "str")
 
         held = tenures(users, places, moves)
-        return Tally(
+        return ZoneCounts(
             held_on(held, self.day).value_counts(dropna=False, sort=False),
             [_by_zone(held_on(held, day)) for day in self.month_ends],
             moves_between_zones(places, moves).value_counts(sort=False),

@@ -20,7 +20,7 @@ from mobility.reports.folder import write_files
 from mobility.reports.methods import measures_methods
 from mobility.reports.table_writer import WRITERS, check_format
 from mobility.tables import TABLES, Measures
-from mobility.tables.batch import Batch
+from mobility.tables.batch_tables import BatchTables
 
 
 def write_measures(
@@ -99,7 +99,7 @@ class _OnePass:
                 for writer, table in zip(writers, encoded, strict=True):
                     writer.append(table)
 
-    def _encode(self, batch: Batch) -> tuple[list[object], list[pd.DataFrame]]:
+    def _encode(self, batch: BatchTables) -> tuple[list[object], list[pd.DataFrame]]:
         encoded, people = [], []
         for name in self.names:
             table = self.measures.table_of(batch, name)

@@ -29,7 +29,7 @@ class Days(Columns):
 
 
 @dataclass(frozen=True)
-class Visits(Columns):
+class VisitDays(Columns):
     """The days on which each candidate place was visited, by candidate and then by date."""
 
     candidate: np.ndarray
@@ -64,7 +64,7 @@ def time_of(date: np.ndarray, bit: np.ndarray) -> np.ndarray:
     return date * DAY + DAY_STARTS_AT * HOUR + np.bitwise_count(bit - 1).astype(np.int64) * HALF_HOUR
 
 
-def build_calendar(stays: pd.DataFrame, candidates: np.ndarray, place_count: int) -> tuple[Days, Visits]:
+def build_calendar(stays: pd.DataFrame, candidates: np.ndarray, place_count: int) -> tuple[Days, VisitDays]:
     """Every stay counts as seen, but only the places listed in `candidates` get visits."""
     person, place = (stays[name].to_numpy(np.int32, copy=True) for name in ("person", "place"))
     first, last = (
@@ -81,7 +81,7 @@ def build_calendar(stays: pd.DataFrame, candidates: np.ndarray, place_count: int
     candidate = np.arange(len(candidates)).repeat(rows_needed[candidates])
     days, visits = np.zeros((3, rows_needed.sum()), np.int64), np.zeros((2, len(candidate)), np.int64)
     day_count = _fill(_Spans(person, place, first, last), next_row, days, visits)
-    return Days(*days[:, :day_count]), Visits(candidate, *visits)[visits[1] != 0]
+    return Days(*days[:, :day_count]), VisitDays(candidate, *visits)[visits[1] != 0]
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from mobility.common.arrays import offsets_of, same_as_previous, sums_by
 from mobility.common.compiled import kernel
-from mobility.roles.calendar import Days, Visits
+from mobility.roles.calendar import Days, VisitDays
 
 # A period ends where the place falls below this fraction of its share of the whole trace.
 FADED = 0.25
@@ -16,7 +16,7 @@ FADED = 0.25
 class Periods:
     """For each candidate, the rows of Days from `first` to `last`, and the visits among them."""
 
-    def __init__(self, days: Days, visits: Visits, whole_share: np.ndarray) -> None:
+    def __init__(self, days: Days, visits: VisitDays, whole_share: np.ndarray) -> None:
         count = len(whole_share)
         self.days = days
         self.first, self.last = np.zeros((2, count), np.int64)

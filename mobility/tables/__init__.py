@@ -13,7 +13,7 @@ from mobility.loaders import Input, as_list
 from mobility.settings import check_count
 from mobility.stages import Found
 from mobility.tables.attributes import Attributes, check_distinct, own_attributes, read_attributes
-from mobility.tables.batch import ABOUT_A_PERSON, Batch
+from mobility.tables.batch_tables import ABOUT_A_PERSON, BatchTables
 from mobility.tables.batches import Batches, Outcome, Tables
 from mobility.tables.groups import check_groups, compare_groups
 from mobility.tables.window import Date, Window
@@ -80,7 +80,7 @@ class Measures:
         return [note for each in self.given_attributes for note in each.notes]
 
     def map(
-        self, function: Callable[[Batch], Outcome], progress: Progress | None = None
+        self, function: Callable[[BatchTables], Outcome], progress: Progress | None = None
     ) -> Iterator[Outcome]:
         """What a function makes of each batch of people, in order."""
         if self.user is None and len(self.batches.parts) > 1:
@@ -88,11 +88,11 @@ class Measures:
         self.batches.check_current()
         return iter([function(self._only_batch)])
 
-    def _batch(self, part: Tables) -> Batch:
+    def _batch(self, part: Tables) -> BatchTables:
         manifest = self.batches.manifest
-        return Batch(part, self.user, self.window, manifest["settings"] if manifest else {}, self.k)
+        return BatchTables(part, self.user, self.window, manifest["settings"] if manifest else {}, self.k)
 
-    def table_of(self, batch: Batch, name: str) -> pd.DataFrame:
+    def table_of(self, batch: BatchTables, name: str) -> pd.DataFrame:
         table = getattr(batch, name)()
         if name == "people" or (name == "daily" and self.given_attributes):
             for attributes in self._attributes[name]:
@@ -110,11 +110,11 @@ class Measures:
         }
 
     @cached_property
-    def _only_batch(self) -> Batch:
+    def _only_batch(self) -> BatchTables:
         return self._batch(self.batches.whole)
 
     def _whole(self, name: str) -> pd.DataFrame:
-        def plain(batch: Batch) -> pd.DataFrame:
+        def plain(batch: BatchTables) -> pd.DataFrame:
             table = self.table_of(batch, name)
             return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
 

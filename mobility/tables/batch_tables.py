@@ -31,7 +31,7 @@ ABOUT_A_PERSON = ["user_id", "kind", "home_place", "work_place", "home_confidenc
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class BatchTables:
     """Text comes as categories, which are quick to make and to write."""
 
     source: Tables
