@@ -82,6 +82,7 @@ def run(command: Command, **environment: str) -> Cost:
 
     A child's peak memory starts at its parent's, so it is right only if the caller is small.
     """
+    environment["PYTHONDONTWRITEBYTECODE"] = ""  # an installed package has bytecode, as the peers do
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         arguments = [str(word) for word in command]

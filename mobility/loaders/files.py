@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-import chardet
 import pyarrow as pa
 from isal import igzip
 
@@ -98,6 +97,8 @@ def open_bytes(path: Path, span: range | None = None) -> Iterator[BinaryIO]:
 
 
 def detect_encoding(path: Path) -> str:
+    import chardet
+
     with open_bytes(path) as stream:
         found = chardet.detect(
             stream.read(EXAMINED_BYTES), max_bytes=EXAMINED_BYTES, encoding_era=chardet.EncodingEra.MODERN_WEB
