@@ -20,10 +20,8 @@ FEW_NIGHTS = 0.1  # observed, per day
 # Two values of some evidence, and the most confidence at each.
 HOME_BY_NIGHTS = (0, 0.4), (0.5, 1)  # the share of the nights spent here
 HOME_BY_WAKING_SHARE = (0.8, 0.9), (1, 0.75)  # its share of the time, where the nights are unobserved
-WORK_BY_SILENT_NIGHTS = (
-    (0.08, 0.2),
-    (1, 0.75),
-)  # the share of the nights that may have been spent here, unseen
+WORK_BY_SILENT_NIGHTS = (0.08, 0.2), (1, 0.75)  # the share of the nights that may have passed here, unseen
+WORK_BY_SHARE, WORK_BY_HOURS_A_DAY = ((0.12, 0.16), (0.75, 1)), ((5, 6.5), (0.75, 1))
 MIN_NIGHTS_TO_OVERRULE, MAX_WORK_NIGHT_SHARE = 5, 0.9
 
 
@@ -106,14 +104,19 @@ def _choose(
 
 
 def _ceiling(candidates: Table, role: np.ndarray) -> np.ndarray:
-    """The most confidence that the nights allow. Real lives have more ways to mislead than made-up ones."""
+    """The most confidence that the evidence allows. Real lives mislead in more ways than made-up ones."""
     home = np.interp(candidates["sleep_share"], *HOME_BY_NIGHTS)
     # Someone who is only ever seen at one place, and never at night, may go home to sleep.
     nights_unseen = candidates["nights_seen"] < FEW_NIGHTS * candidates["period_days"]
     home = np.minimum(home, np.interp(candidates["plain_share"] * nights_unseen, *HOME_BY_WAKING_SHARE))
-    # A day's first or last call is often made at work, so there it says nothing about the night.
-    work = np.interp(candidates["silent_sleep_share"] * ~candidates["is_calls"], *WORK_BY_SILENT_NIGHTS)
-    ceiling = np.choose(role, [home, work, 1])
+    # Treatment, a club or volunteering can keep the few short days of a small job.
+    work = np.maximum(
+        np.interp(candidates["share"], *WORK_BY_SHARE),
+        np.interp(candidates["hours_a_visited_day"], *WORK_BY_HOURS_A_DAY),
+    )
+    work = np.minimum(work, np.interp(candidates["silent_sleep_share"], *WORK_BY_SILENT_NIGHTS))
+    # Calls do not time a visit, and a day's first or last one is often made at work.
+    ceiling = np.choose(role, [home, np.where(candidates["is_calls"], 1, work), 1])
     # In patchy stops, silences say little, and the model is fitted on real ones.
     return np.where(candidates["patchiness"] < PATCHY[1], ceiling, 1)
 

@@ -276,6 +276,12 @@ def test_where_two_readings_fit_the_confidence_says_so():
     assert pd.notna(person["review"])
 
 
+def test_a_few_short_days_a_week_are_not_surely_a_job():
+    """Dialysis takes three mornings a week, as does a small job. Two whole days are another matter."""
+    mornings, whole_days = Life().working(8, 4.5, [0, 2, 4]), Life().working(8, 8.5, [1, 3])
+    assert judge(mornings)[0].loc["work", "confidence"] < 0.8 < judge(whole_days)[0].loc["work", "confidence"]
+
+
 @pytest.mark.parametrize(
     ("life", "reason"),
     [
