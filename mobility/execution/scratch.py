@@ -11,7 +11,8 @@ def write_scratch(table: pa.Table, path: Path) -> None:
     # A task can run twice at once if its first worker was only thought to be lost.
     with (
         replacing(path, drafts=path.parent) as draft,
-        pa.OSFile(str(draft), "wb") as file,
+        # Emptying a file, as "wb" does, makes ext4 write it to the disk as soon as it is closed.
+        pa.OSFile(str(draft), "ab") as file,
         pa.ipc.new_file(file, table.schema) as writer,
     ):
         writer.write_table(table)

@@ -21,6 +21,7 @@ def write_parquet(table: pa.Table, path: Path) -> None:
         store_schema=False,
         use_dictionary=[column.name for column in table.schema if pa.types.is_dictionary(column.type)],
         column_encoding=dict.fromkeys(times, "DELTA_BINARY_PACKED"),
+        compression={name: "none" if name in times else "snappy" for name in table.column_names},
         write_statistics=["user_id"],
     ) as writer:
         writer.write_table(table, row_group_size=ROW_GROUP_ROWS)
