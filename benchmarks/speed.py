@@ -2,8 +2,9 @@
 
     python benchmarks/speed.py [ROW...] [--repeats N] [--prepare]
 
-Each command is run once to warm up, and its median time and memory over the repeats are reported. Inputs
-other than the labelled stops are simulated, and kept in benchmarks/.work/inputs. Linux and macOS only.
+Times and memory are medians over the repeats, once the code is compiled and the input is in the page cache.
+Inputs other than the labelled stops are simulated, and kept in benchmarks/.work/inputs (6 GB).
+Linux and macOS only.
 """
 
 import argparse
@@ -13,7 +14,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, replace
 from functools import cache
 from pathlib import Path
 from statistics import median
@@ -33,7 +35,8 @@ from harness import (
 )
 
 MOBILITY = (sys.executable, "-m", "mobility")
-INPUTS, RESULT = WORK / "inputs", WORK / "result"
+INPUTS, RESULT, OWN_SECONDS = WORK / "inputs", WORK / "result", WORK / "seconds.txt"
+FLAT = 1.25  # memory counts as flat if ten times the rows take no more than this many times as much
 SIMULATED = {
     "subjects.mat": "--people 95 --days 225",  # 106 subjects, 11 of them empty
     "towers.parquet": "--people 1000 --days 210 --coordinates",
@@ -44,10 +47,21 @@ SIMULATED = {
     "calls-few-people.parquet": "--kind calls --people 10000 --days 28",
     "small.mat": "--people 24 --days 120",
 }
-BY_TIME = (
-    "import sys, pyarrow.csv, pyarrow.parquet; "
-    "pyarrow.csv.write_csv(pyarrow.parquet.read_table(sys.argv[1]).sort_by('time'), sys.argv[2])"
-)
+WARM_UPS = {
+    "warm-towers.parquet": "--people 20 --days 60 --coordinates",
+    "warm-gps.parquet": "--kind gps --people 5 --days 30",
+    "warm-calls.parquet": "--kind calls --people 200 --days 28",
+}
+REARRANGED = {  # how, and from what: see rearrange.py
+    "towers-by-id.parquet": ("by-id", "towers.parquet"),
+    "towers-by-time.parquet": ("by-time", "towers.parquet"),
+    "calls-by-time.parquet": ("by-time", "calls.parquet"),
+    "by-time.csv": ("csv", "towers.parquet"),
+    "daily": ("daily", "towers.parquet"),
+    "daily-tenfold": ("daily-tenfold", "towers.parquet"),
+    "three-each.parquet": ("three-each", "calls.parquet"),
+}
+FASTMOB = {"fastmob": "fastmob, Polars", "fastmob_pandas": "fastmob, pandas"}
 
 Line = tuple[str, str, str, str, str, str]  # work, ours, against, ratio, target, met
 
@@ -55,17 +69,19 @@ Line = tuple[str, str, str, str, str, str]  # work, ours, against, ratio, target
 def prepared(name: str) -> Path:
     if name == "stops":
         return need(LABELLED_STOPS / "stops.parquet")
-    path = INPUTS / name
+    path, draft = INPUTS / name, INPUTS / f"{name}.draft"
     if not path.exists():
         say(f"Making {name}")
         if name == "padded.mat":
-            draft = path.with_suffix(".draft")
             run([sys.executable, need(SHARED / "tools" / "pad_mat.py"), prepared("subjects.mat"), draft])
             draft.replace(path)
-        elif name == "by-time.csv":
-            run([sys.executable, "-c", BY_TIME, prepared("towers.parquet"), path])
+        elif name in REARRANGED:
+            how, source = REARRANGED[name]
+            shutil.rmtree(draft, ignore_errors=True)
+            run([sys.executable, BENCHMARKS / "rearrange.py", how, prepared(source), draft])
+            draft.replace(path)
         else:
-            run([*MOBILITY, "simulate", "--out", path, *SIMULATED[name].split()])
+            run([*MOBILITY, "simulate", "--out", path, *(SIMULATED | WARM_UPS)[name].split()])
     return path
 
 
@@ -74,18 +90,44 @@ def etl(name: str) -> tuple:
 
 
 @cache
+def _compile() -> None:
+    for name in (*WARM_UPS, "small.mat"):
+        run(etl(name))
+
+
+def _read_through(path: Path) -> None:
+    for each in path.iterdir() if path.is_dir() else [path]:
+        with each.open("rb") as file:
+            while file.read(2**20):
+                pass
+
+
+@cache
 def cost(command: tuple, repeats: int) -> Cost:
-    say("Timing " + " ".join(Path(word).name for word in command[1:]))
+    """A command may time itself, by writing its seconds to OWN_SECONDS."""
+    _compile()
+    for word in command:
+        if isinstance(word, Path) and word.parent == INPUTS:
+            _read_through(word)
     runs = []
-    for _ in range(1 + repeats):
+    for _ in range(repeats):
         shutil.rmtree(RESULT, ignore_errors=True)
-        runs.append(run(command))
-    return Cost(median(r.seconds for r in runs[1:]), median(r.megabytes for r in runs[1:]))
+        whole = run(command)
+        runs.append(
+            replace(whole, seconds=float(OWN_SECONDS.read_text())) if OWN_SECONDS in command else whole
+        )
+    usual = Cost(*map(median, zip(*map(astuple, runs), strict=True)))
+    say(f"{' '.join(Path(word).name for word in command[1:])}: {_time(usual)}, {usual.megabytes:,.0f} MB")
+    return usual
+
+
+def _time(spent: Cost) -> str:
+    return f"{spent.seconds:.1f} s ({spent.processor_seconds:.1f})"
 
 
 def faster(work: str, ours: Cost, theirs: Cost, name: str, target: float) -> Line:
     ratio = theirs.seconds / ours.seconds
-    times = f"{ours.seconds:.1f} s", f"{name}: {theirs.seconds:.1f} s"
+    times = _time(ours), f"{name}: {_time(theirs)}"
     return work, *times, f"{ratio:.1f}× as fast", f"{target}× or more", _verdict(ratio >= target)
 
 
@@ -108,20 +150,48 @@ def mat(repeats: int) -> list[Line]:
     )
     ours, theirs = cost(etl("padded.mat"), repeats), cost(loadmat, repeats)
     work = "Full-size .mat: 106 subjects, 3 million rows"
-    return [faster(work, ours, theirs, "loadmat", 4), memory(ours, theirs, "loadmat", 1 / 3)]
+    return [faster(work, ours, theirs, "loadmat", 5), memory(ours, theirs, "loadmat", 1 / 3)]
 
 
-def against_fastmob(work: str, name: str, most_memory: float | None = None) -> Callable[[int], list[Line]]:
+def against_fastmob(
+    works: dict[str, str], scripts: Sequence[str] = (*FASTMOB,)
+) -> Callable[[int], list[Line]]:
+    """On each input, fastmob counts on whichever kind of table it is faster."""
+
     def row(repeats: int) -> list[Line]:
-        ours, lines = cost(etl(name), repeats), []
-        for script, label in (("fastmob", "fastmob, Polars"), ("fastmob_pandas", "fastmob, pandas")):
-            theirs = cost((*peer(script), prepared(name), WORK / "fastmob.parquet"), repeats)
-            lines.append(faster(f"{work}, {_rows(name) / 1e6:.0f} million rows", ours, theirs, label, 2))
-            if most_memory:
-                lines.append(memory(ours, theirs, label, most_memory))
+        lines = []
+        for name, work in works.items():
+            ours = cost(etl(name), repeats)
+            ways = {
+                FASTMOB[script]: cost((*peer(script), prepared(name), WORK / "fastmob.parquet"), repeats)
+                for script in scripts
+            }
+            label, theirs = min(ways.items(), key=lambda way: way[1].seconds)
+            lines += [faster(work, ours, theirs, label, 2), memory(ours, theirs, label, 1 / 2)]
         return lines
 
     return row
+
+
+def daily(repeats: int) -> list[Line]:
+    def on_dask(name: str) -> tuple:
+        script = BENCHMARKS / "on_dask.py"
+        return sys.executable, script, prepared("warm-towers.parquet"), prepared(name), RESULT, OWN_SECONDS
+
+    lines = []
+    for where, command in (("threads", etl), ("two Dask workers", on_dask)):
+        tenth, whole = (cost(command(name), repeats) for name in ("daily", "daily-tenfold"))
+        ratio = whole.seconds / tenth.seconds
+        times = f"{whole.seconds:.1f} s", f"a tenth: {tenth.seconds:.1f} s", f"{ratio:.1f}× the time"
+        work = f"A file a day, 100 million rows, on {where}"
+        lines += [(work, *times, "11× or less", _verdict(ratio <= 11)), memory(whole, tenth, "a tenth", FLAT)]
+    return lines
+
+
+def sparse(repeats: int) -> list[Line]:
+    ours = cost(etl("three-each.parquet"), repeats)
+    figures = f"{ours.seconds:.1f} s, {ours.megabytes:,.0f} MB", "", ""
+    return [("200,000 people with three rows each", *figures, "under 800 MB", _verdict(ours.megabytes < 800))]
 
 
 def stops(repeats: int) -> list[Line]:
@@ -149,6 +219,7 @@ def scaling(repeats: int) -> list[Line]:
 def capped(repeats: int) -> list[Line]:
     """A CSV file in order of time, twice the size of a memory limit that the system enforces."""
     path = prepared("by-time.csv")
+    _compile()
     limit = path.stat().st_size // 2
     ours = run(["bash", "-c", f'ulimit -d {limit // 1024} && exec "$@"', "-", *etl("by-time.csv")])
     figures = f"{ours.seconds:.1f} s, {ours.megabytes:,.0f} MB", f"cap: {limit / 2**20:,.0f} MB"
@@ -170,7 +241,7 @@ def start(repeats: int) -> list[Line]:
     extra = first.seconds - warm.seconds
     times = f"{first.seconds:.1f} s", f"later runs: {warm.seconds:.1f} s", f"{extra:.1f} s more"
     return [
-        ("First run, which compiles", *times, "20 s or less", _verdict(extra <= 20)),
+        ("First run, which compiles", *times, "10 s or less", _verdict(extra <= 10)),
         (
             "mobility --help",
             f"{helping.seconds:.2f} s",
@@ -190,9 +261,18 @@ def _rows(name: str) -> int:
 
 ROWS = {
     "mat": mat,
-    "towers": against_fastmob("Towers: 1,000 people", "towers.parquet", 1 / 2),
-    "gps": against_fastmob("GPS every minute: 400 people", "gps.parquet"),
-    "calls": against_fastmob("Calls: 100,000 people", "calls.parquet"),
+    "towers": against_fastmob(
+        {
+            "towers.parquet": "Towers: 1,000 people, 31 million rows, grouped by person",
+            "towers-by-id.parquet": "The same, sorted by id",
+            "towers-by-time.parquet": "The same, in order of time",
+        }
+    ),
+    "gps": against_fastmob({"gps.parquet": "GPS every minute: 400 people, 31 million rows"}),
+    "calls": against_fastmob({"calls-by-time.parquet": "Calls: 100,000 people, 14 million rows, by time"}),
+    "csv": against_fastmob({"by-time.csv": "The towers as 2.2 GB of CSV, by time"}, ["fastmob"]),
+    "daily": daily,
+    "sparse": sparse,
     "stops": stops,
     "scaling": scaling,
     "capped": capped,
@@ -204,14 +284,14 @@ def main() -> None:
     names = [*ROWS, "dashboard"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(names)}; all by default")
-    parser.add_argument("--repeats", type=int, default=1, help="timed runs after the warm-up (default 1)")
+    parser.add_argument("--repeats", type=int, default=1, help="runs of each command (default 1)")
     parser.add_argument("--prepare", action="store_true", help="only make the inputs")
     options = parser.parse_args()
     chosen = options.rows or names
     if set(chosen) - set(names) or options.repeats < 1:
         parser.error(f"choose rows from {', '.join(names)}, and at least one repeat")
     if options.prepare:
-        for name in (*SIMULATED, "padded.mat", "by-time.csv"):
+        for name in (*SIMULATED, *WARM_UPS, *REARRANGED, "padded.mat"):
             prepared(name)
         return
 
@@ -222,7 +302,7 @@ def main() -> None:
         except Unavailable as reason:
             say(f"Skipped {name}: {reason}")
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
-    print(f"{machine}, Python {platform.python_version()}\n")
+    print(f"{machine}, Python {platform.python_version()}. Processor seconds are in brackets.\n")
     print_table(["Work", "Mobility", "Against", "Ratio", "Target", "Met"], lines)
     if "dashboard" in chosen:
         subprocess.run([sys.executable, BENCHMARKS / "dashboard.py"], check=True)

@@ -1,7 +1,8 @@
-"""Homes and work places by fastmob: run_fastmob.py RECORDS.parquet OUT.parquet [METHOD]
+"""Homes and work places by fastmob: run_fastmob.py RECORDS OUT.parquet [METHOD]
 
-METHOD is a radius in kilometres for its staypoints, locations and identify, or "counts" for its
-home_location and work_location. Without one, those three stages run with their defaults.
+RECORDS is a Parquet or CSV file. METHOD is a radius in kilometres for its staypoints, locations and
+identify, or "counts" for its home_location and work_location. Without one, those three stages run with
+their defaults.
 It is given Polars tables, on which it ran faster than on PyArrow’s.
 """
 
@@ -13,7 +14,11 @@ from fastmob.measures.individual import home_location, work_location
 
 source, out, *method = sys.argv[1:]
 names = {"user_id": "uid", "time": "datetime", "lat": "lat", "lon": "lng"}
-fixes = pl.read_parquet(source, columns=list(names)).rename(names).drop_nulls()
+if source.endswith(".csv"):
+    fixes = pl.read_csv(source, columns=list(names), schema_overrides={"time": pl.Datetime("ms")})
+else:
+    fixes = pl.read_parquet(source, columns=list(names))
+fixes = fixes.rename(names).drop_nulls()
 
 if method == ["counts"]:
     finders = {"home": home_location, "work": work_location}

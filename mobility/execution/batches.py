@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,10 @@ BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 6, 200_000, 1_000_000
 MOST_BATCH_PEOPLE = 8000  # the analysis needs memory for each person, however few their rows
 # Cutting a slice from a spill has a fixed cost. With more slices than this to a batch, merging costs less.
 MOST_SLICES, MERGED_AT_ONCE, MERGED_ROWS = 128, 32, 500_000
-SPILLS_PER_GROUP = 8
+SPILLS_PER_GROUP = OPEN_AT_ONCE = 8
 MOST_REMARKS = 20
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,7 @@ class Loaded:
 
     def paths_with(self, column: str) -> list[list[Path]]:
         """In groups, so that what comes back from surveying them is small."""
-        paths = [spill.path for spill in self.spills if column in spill.columns]
-        return [paths[first : first + SPILLS_PER_GROUP] for first in range(0, len(paths), SPILLS_PER_GROUP)]
+        return _groups([spill.path for spill in self.spills if column in spill.columns], SPILLS_PER_GROUP)
 
     def check_not_empty(self) -> None:
         if not self.observations:
@@ -157,7 +159,7 @@ def _merge_runs(runs: list[list[Spill]], runner: Runner) -> list[list[Spill]]:
 
     Only runs that follow each other are merged, so that each person's rows stay in file order.
     """
-    groups = [list(chain(*runs[n : n + MERGED_AT_ONCE])) for n in range(0, len(runs), MERGED_AT_ONCE)]
+    groups = [list(chain(*group)) for group in _groups(runs, MERGED_AT_ONCE)]
     ranges = [_ranges(_range_starts(group, MERGED_ROWS), group) for group in groups]
     merged = iter(runner.map("Regrouping", _merge, list(chain(*ranges))))
     for spill in chain(*groups):
@@ -171,6 +173,16 @@ def _merge(people: Batch) -> Spill:
 
 def gather(batch: Batch) -> Rows:
     """A batch's rows, grouped by person and otherwise in file order."""
-    return grouped_by_person(
-        Rows.concat([read_people(path, batch.first_user, batch.next_user) for path in batch.spills])
-    )
+    paths = batch.spills
+    if len(paths) <= OPEN_AT_ONCE:
+        pieces = [read_people(path, batch.first_user, batch.next_user) for path in paths]
+    else:  # a spill takes memory for as long as it is open, however little of it is used
+        pieces = [
+            Rows.concat([read_people(path, batch.first_user, batch.next_user) for path in group])
+            for group in _groups(paths, OPEN_AT_ONCE)
+        ]
+    return grouped_by_person(Rows.concat(pieces))
+
+
+def _groups(items: list[Item], size: int) -> list[list[Item]]:
+    return [items[first : first + size] for first in range(0, len(items), size)]
