@@ -15,7 +15,8 @@ from fastmob.measures.individual import home_location, work_location
 source, out, *method = sys.argv[1:]
 names = {"user_id": "uid", "time": "datetime", "lat": "lat", "lon": "lng"}
 if source.endswith(".csv"):
-    fixes = pl.read_csv(source, columns=list(names), schema_overrides={"time": pl.Datetime("ms")})
+    # Faster than having the reader parse the times.
+    fixes = pl.scan_csv(source).select(*names).with_columns(pl.col("time").str.to_datetime()).collect()
 else:
     fixes = pl.read_parquet(source, columns=list(names))
 fixes = fixes.rename(names).drop_nulls()

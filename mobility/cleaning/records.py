@@ -20,6 +20,7 @@ from mobility.common.arrays import (
     number_within,
     offsets_of,
     same_as_previous,
+    single_array,
 )
 from mobility.common.rows import LOCATION_SCHEMA, Rows
 
@@ -98,7 +99,7 @@ def as_records(loaded: Rows, listed_users: Sequence[str] = ()) -> Records:
             return constant(dtype(missing), len(rows))
         return filled(rows[name].cast(pa.from_numpy_dtype(dtype)), missing)
 
-    users, locations = rows["user_id"].combine_chunks(), loaded.ids
+    users, locations = single_array(rows["user_id"]), loaded.ids
     user_ids = pa.concat_arrays([users.dictionary, pa.array(listed_users, pa.string())]).unique().sort()
     described = {
         name: loaded.locations[name]

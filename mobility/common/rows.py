@@ -142,7 +142,7 @@ def _same_positions(rows: pa.Table, locations: pa.Table, code: np.ndarray) -> bo
 
     def agrees(name: str) -> bool:
         expected = np.append(locations[name].to_numpy(), np.nan).view(np.int64)  # as bits, NaN equals NaN
-        return np.array_equal(expected[code], rows[name].to_numpy().view(np.int64))
+        return np.array_equal(expected.take(code), rows[name].to_numpy().view(np.int64))
 
     return all(map(agrees, POSITION))
 

@@ -25,7 +25,7 @@ from mobility.execution.spills import Spill, grouped_by_person, read_people, rem
 BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 6, 200_000, 1_000_000
 MOST_BATCH_PEOPLE = 8000  # the analysis needs memory for each person, however few their rows
 # Cutting a slice from a spill has a fixed cost. With more slices than this to a batch, merging costs less.
-MOST_SLICES, MERGED_AT_ONCE, MERGED_ROWS = 128, 32, 500_000
+MOST_SLICES, MERGED_AT_ONCE = 160, 32
 SPILLS_PER_GROUP = OPEN_AT_ONCE = 8
 MOST_REMARKS = 20
 
@@ -160,7 +160,7 @@ def _merge_runs(runs: list[list[Spill]], runner: Runner) -> list[list[Spill]]:
     Only runs that follow each other are merged, so that each person's rows stay in file order.
     """
     groups = [list(chain(*group)) for group in _groups(runs, MERGED_AT_ONCE)]
-    ranges = [_ranges(_range_starts(group, MERGED_ROWS), group) for group in groups]
+    ranges = [_ranges(_range_starts(group, MOST_BATCH_ROWS), group) for group in groups]
     merged = iter(runner.map("Regrouping", _merge, list(chain(*ranges))))
     for spill in chain(*groups):
         remove_spill(spill.path)

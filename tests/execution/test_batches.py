@@ -30,7 +30,12 @@ def plan(users, spills, folder, batch_rows):
 
 @pytest.fixture
 def few_slices(monkeypatch):
-    for name, value in {"MOST_SLICES": 4, "MERGED_AT_ONCE": 3, "MERGED_ROWS": 700}.items():
+    for name, value in {
+        "MOST_SLICES": 4,
+        "MERGED_AT_ONCE": 3,
+        "MOST_BATCH_ROWS": 700,
+        "OPEN_AT_ONCE": 2,
+    }.items():
         monkeypatch.setattr(batches, name, value)
 
 

@@ -11,7 +11,8 @@ from mobility.loaders.columns.names import fits
 from mobility.loaders.files import MB
 from mobility.loaders.table import BLOCK_ROWS, Block, Table
 
-PART_ROWS = 4_000_000
+PART_ROWS = 2_000_000
+ROW_BYTES = 32
 
 
 @dataclass
@@ -21,6 +22,11 @@ class ParquetTable(Table):
 
     format = "Parquet"
     typed = True
+
+    @property
+    def size(self) -> int:
+        """As if decoded, since the size of a compressed file says little about the work that it holds."""
+        return ROW_BYTES * int(pq.read_metadata(self.path).num_rows)
 
     @property
     def simulated(self) -> bool:
