@@ -88,7 +88,7 @@ def _inserted(table: pa.Table, after: str, columns: dict[str, pa.Array]) -> pa.T
 
 
 def _records(records: Records) -> pa.Table:
-    code, has_end = _known(records.code, -1), records.end_time != NO_END
+    code = _known(records.code, -1)
     return pa.table(
         {
             "user_id": _ids(records.person, records.user_ids),
@@ -96,18 +96,36 @@ def _records(records: Records) -> pa.Table:
             "utc_offset": _offsets(records.utc_offset, records.utc_offset != NO_OFFSET),
             "location_id": _ids(code, records.locations["location_id"]),
             "tower_index": _known(records.tower_index, -1),
-            "area": records.locations["area"].take(code),
-            "cell": records.locations["cell"].take(code),
-            "lat": _numbers(records.lat) if records.has_fixes else records.locations["lat"].take(code),
-            "lon": _numbers(records.lon) if records.has_fixes else records.locations["lon"].take(code),
+            "area": _of_locations(records, "area", code),
+            "cell": _of_locations(records, "cell", code),
+            "lat": _numbers(records.lat) if records.has_fixes else _of_locations(records, "lat", code),
+            "lon": _numbers(records.lon) if records.has_fixes else _of_locations(records, "lon", code),
             "accuracy_m": _numbers(records.accuracy_m),
             "device": _known(records.device, -1),
-            "end": _times(records.end_time, has_end),
-            "end_utc_offset": _offsets(
-                records.end_time - records.end, has_end & (records.utc_offset != NO_OFFSET)
-            ),
+            **_ends(records),
         }
     )
+
+
+def _of_locations(records: Records, name: str, code: pa.Array) -> pa.Array | pa.ChunkedArray:
+    values = records.locations[name]
+    return pa.nulls(len(code), values.type) if values.null_count == len(values) else values.take(code)
+
+
+def _ends(records: Records) -> dict[str, pa.Array]:
+    if is_constant(records.end_time):
+        count = len(records.time)
+        return {
+            "end": pa.nulls(count, pa.timestamp("us")),
+            "end_utc_offset": pa.nulls(count, pa.duration("s")),
+        }
+    has_end = records.end_time != NO_END
+    return {
+        "end": _times(records.end_time, has_end),
+        "end_utc_offset": _offsets(
+            records.end_time - records.end, has_end & (records.utc_offset != NO_OFFSET)
+        ),
+    }
 
 
 def _power(log: Records) -> pa.Table:
