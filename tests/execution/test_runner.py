@@ -37,6 +37,19 @@ def test_a_cluster_gives_the_same_tables(cluster, by_day, run_mobility, tmp_path
     assert_same_tables(mobility.open_result(tmp_path / "out"), alone)
 
 
+def test_spills_that_a_cluster_merged_give_the_same_tables(cluster, by_day, monkeypatch):
+    monkeypatch.setattr("mobility.loaders.inputs.SOURCE_BYTES", 1)
+    for name, value in {"MOST_SLICES": 2, "MERGED_AT_ONCE": 2, "MOST_BATCH_ROWS": 30_000}.items():
+        monkeypatch.setattr(f"mobility.execution.batches.{name}", value)
+    folder, alone = by_day
+    doings = set()
+    result = mobility.analyse(
+        folder, scheduler=cluster.scheduler_address, progress=lambda doing, *_: doings.add(doing)
+    )
+    assert "Regrouping" in doings
+    assert_same_tables(result, alone)
+
+
 def test_a_worker_killed_midway_changes_nothing(cluster, by_day):
     folder, alone = by_day
     killed = []
