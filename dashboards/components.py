@@ -81,7 +81,7 @@ def confidence_meter(confidence: float, role: str) -> Component:
     if role == "other" and confidence < wording.FAIR_CONFIDENCE:
         return html.Td("may have a role", className="absent", title="It may be a home or a work place.")
     text = "corrected" if pd.isna(confidence) else None
-    return meter(confidence, role, text, low=confidence < wording.FAIR_CONFIDENCE)
+    return meter(confidence, role, text, low=wording.confidence_level(confidence) == "low")
 
 
 def place_cell(person: Person, place: int, remark: str | None = None) -> Component:

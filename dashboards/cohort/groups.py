@@ -65,10 +65,8 @@ def _choices(view: View) -> dict[str, str]:
     tables = [each.table for each in view.keep(_measures).given_attributes if each.keys == ["user_id"]]
     if "attributes" in view.result.tables:
         tables.append(own_attributes(view.result.table("attributes")).table.filter(list(ATTRIBUTES)))
-    tables.append(view.run.people[["kind"]])
-    titles = ATTRIBUTES | {"kind": "Kind of trace"}
     return {
-        str(name): titles.get(str(name), str(name))
+        str(name): ATTRIBUTES.get(str(name), str(name))
         for table in tables
         for name, values in table.items()
         if 1 < values.nunique() <= min(MOST_GROUPS, values.count() - 1)

@@ -109,26 +109,21 @@ def _by_cluster(sample: pd.DataFrame, at: pd.Series, x: dict, y: dict, size: com
     traces, cluster = [], sample["cluster"].to_numpy()
     for number in sorted(set(cluster.tolist()), key=lambda number: (number < 0, number)):
         own = cluster == number
-        marker = {
-            "color": COLOURS["outlier"] if number < 0 else series_colour(number),
-            "symbol": "circle-open" if number < 0 else "circle",  # Plotly cannot set a cross apart
-            "size": DOT - 1,
+        marker, name = {"color": series_colour(number), "size": DOT - 1}, f"Cluster {number + 1}"
+        if number < 0:  # a ring, since Plotly cannot set a cross apart
+            marker, name = marker | {"color": COLOURS["outlier"], "symbol": "circle-open"}, "Rejected"
+        apart = {
             "standoff": abs(offset[own]).round(1).tolist(),
-            "angle": np.angle(offset[own], deg=True).round().tolist(),
+            "angle": np.angle(offset[own], deg=True).tolist(),
         }
+        dots = {"mode": "markers", "name": name, "legendgroup": name, "hoverinfo": "text"}
         traces.append(
-            {
-                "x": spots.real[own].tolist(),
-                "y": spots.imag[own].tolist(),
-                "mode": "markers",
-                "marker": marker,
-            }
-            | {
-                "name": "Rejected" if number < 0 else f"Cluster {number + 1}",
-                "showlegend": bool(number < 0 or cluster.max() < MOST_IN_KEY),
-            }
-            | {"hovertext": hover[own].tolist(), "hoverinfo": "text"}
+            dots
+            | {"x": spots.real[own].tolist(), "y": spots.imag[own].tolist(), "marker": marker | apart}
+            | {"hovertext": hover[own].tolist(), "showlegend": False}
         )
+        if number < 0 or cluster.max() < MOST_IN_KEY:  # a key of the dots themselves would be set apart too
+            traces.append(dots | {"x": [None], "y": [None], "marker": marker})
     ranges = {"xaxis": x | {"range": [left, right]}, "yaxis": y | {"range": [bottom, top]}}
     return figure(traces, height=int(size.imag), **ranges, **DOT_LEGEND)
 

@@ -76,6 +76,7 @@ def in_role(person: Person, place: Mapping[str, Any]) -> str:
 
 
 def confidence_level(confidence: float) -> str:
+    confidence = round(confidence, 2)  # as it is shown
     return "high" if confidence >= HIGH_CONFIDENCE else "fair" if confidence >= FAIR_CONFIDENCE else "low"
 
 

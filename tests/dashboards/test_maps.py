@@ -130,7 +130,7 @@ def test_the_classic_analysis_has_real_ids_and_hides_no_tower(visit, towers):
     expect(page.locator("#clusters .xtitle")).to_have_text("Area id")
     page.get_by_label("Locations kept (N)").fill("40")
     expect(page.locator("#clusters .scatterlayer .point")).to_have_count(40)
-    traces = plotted(page, "#clusters", "data")
+    traces = [trace for trace in plotted(page, "#clusters", "data") if "hovertext" in trace]
     known = set(towers.table("records", "2")[["area", "cell"]].dropna().itertuples(index=False, name=None))
     assert {spot for trace in traces for spot in zip(trace["x"], trace["y"], strict=True)} <= known
     assert len({trace["marker"]["color"] for trace in traces}) == len(traces) > 1

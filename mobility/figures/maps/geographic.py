@@ -83,8 +83,10 @@ class Scene:
         labels = Labels(self.half / self.pixel, (self.position - self.middle) / self.pixel, self.radius)
         bar, length = self.scale_bar
         labels.add(wording.distance(length), in_pixels(bar + length / 2), 0, _SCALE_FONT, needed=True)
-        largest = dict(zip(self.points.place[self.shown][::-1].tolist(), self.radius[::-1], strict=True))
-        spots = {place: (in_pixels(centre), largest.get(place, 0)) for place, centre in self.centres.items()}
+        # A place's centre can lie between its towers, so its name goes by the largest.
+        last_is_largest = np.lexsort((self.radius, self.points.shade[self.shown] != "outlier"))
+        place = self.points.place[self.shown]
+        spots = {int(place[dot]): (labels.dots[dot], self.radius[dot]) for dot in last_is_largest}
         labels.name_places(self.points.person, spots)
         for name, spot in self.backdrop.names:
             labels.add(wording.shorten(name, 24), in_pixels(spot), 0, backdrop.FONT, needed=False)
