@@ -64,6 +64,8 @@ def visit(browser):
     """Serve and open a result. Console errors fail the test, as do (stopped) requests to other hosts."""
     context = browser.new_context(viewport={"width": 1440, "height": 900})
     context.set_default_timeout(60_000)
+    # An open page asks for news every three seconds, which tests need not wait for.
+    context.add_init_script("{const plain = setInterval; setInterval = (work, ms) => plain(work, ms / 6)}")
     page = context.new_page()
     page.errors, page.foreign = [], []
     page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
