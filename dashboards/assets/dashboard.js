@@ -46,7 +46,7 @@
       },
       onShown(shown) {
         if (!shown) return;
-        version = shown.version ?? version;
+        version = shown.version ?? version ?? "";
         document.title = `${shown.title} · Mobility`;
         if (shown.redirect) go("replaceState", shown.redirect);
       },
@@ -79,14 +79,14 @@
   };
 
   setInterval(async () => {
-    if (document.hidden) return;
+    if (document.hidden || version === undefined) return; // the first page is still on its way
     const answer = await fetch("/version").catch(() => null);
     document.body.dataset.server = answer?.ok ? "" : answer?.status === 403 ? "refuses" : "stopped";
     const latest = answer?.ok ? await answer.text() : version;
     if (latest === version) return;
     // Another tab's correction can wait until the typing here is done. A new run cannot.
     const isTyping = document.querySelector(".correction") || Date.now() - lastTyped < CHECK_EVERY_MS;
-    if (isTyping && latest.split(" ")[0] === version?.split(" ")[0]) return;
+    if (isTyping && latest.split(" ")[0] === version.split(" ")[0]) return;
     dash_clientside.set_props("version", { data: (version = latest) });
   }, CHECK_EVERY_MS);
 })();

@@ -69,7 +69,7 @@ def visit(browser):
     page = context.new_page()
     page.errors, page.foreign = [], []
     page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
-    page.on("pageerror", lambda error: page.errors.append(str(error)))
+    page.on("pageerror", lambda error: page.errors.append(error.stack))
     page.on(
         "dialog", lambda dialog: (page.errors.append(f"a script ran: {dialog.message}"), dialog.dismiss())
     )
