@@ -55,21 +55,17 @@ def swap(result: Folder, user: str) -> None:
     """Make the main home the main work place, and the reverse. Doing it twice gives the computed answer."""
     with editing(result) as view:
         user = str(user)
-        home, work = (_main_places(view, user).get(role) for role in MAIN_ROLES)
-        wanted = {role: place for role, place in (("home", work), ("work", home)) if place}
-        if not wanted:
+        present = {place: each.role for place, each in view.matches(user).items() if each.role}
+        if present and present == _swapped(_main_places(view.source, user)):
+            apply(view, [Edit(user, place, role="") for place in present])
+        elif wanted := _swapped(_main_places(view, user)):
+            apply(view, [Edit(user, place, role=role, main=True) for place, role in wanted.items()])
+        else:
             raise MobilityError(f"Person {user!r} has no home or work place to swap.")
-        others = [
-            place for place, each in view.matches(user).items() if each.role and place not in (home, work)
-        ]
-        as_computed = wanted == _main_places(view.source, user) and not others
-        apply(
-            view,
-            [
-                Edit(user, place, role="" if as_computed else role, main=True)
-                for role, place in wanted.items()
-            ],
-        )
+
+
+def _swapped(main: dict[str, int]) -> dict[int, str]:
+    return {place: "work" if role == "home" else "home" for role, place in main.items()}
 
 
 def confirm(result: Folder, user: str, *, confirmed: bool = True) -> None:

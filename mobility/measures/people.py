@@ -14,6 +14,7 @@ from mobility.roles.model import HOME, OTHER, WORK
 
 DEAD_OF_NIGHT, LONGEST_NIGHT = 3 * HOUR, 16 * HOUR
 HOLE_WEIGHT = 0.01  # so little that a hole only matters at hours that are hardly ever observed
+SELDOM_KNOWN = 1 / 3  # of how often the best observed hour of the clock is
 MEDIAN_WAKING_WAIT = 0.46  # of the mean time between calls: log 2, in two thirds of the day
 MIN_DAYS = 3  # from the first record to the last
 WHY_NO_TIMES = {
@@ -44,9 +45,11 @@ def measure(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, rol
     usual, missing = times.usual_times(journeys, role, has_work, call_wait)
 
     # Each role's share of each hour of the clock, days off included.
-    by_hour = _seconds_by_hour(stays, role, ~is_calls)
-    seen = by_hour.sum(axis=1, keepdims=True)
-    hours = (by_hour / np.where(seen > 0, seen, np.nan)).sum(axis=2)
+    placed, holes = _seconds_by_hour(stays, role, ~is_calls)
+    by_hour, known = placed + HOLE_WEIGHT * holes, (placed + holes).sum(axis=1, keepdims=True)
+    # Where working hours show only on days off, those would stand for the whole week.
+    enough = known > SELDOM_KNOWN * known.max(axis=2, keepdims=True) * ~is_calls[:, None, None]
+    hours = (by_hour / np.where(enough, by_hour.sum(axis=1, keepdims=True), np.nan)).sum(axis=2)
     measures = {
         "home_hours_per_day": np.where(has_home, hours[:, HOME], np.nan),
         "work_hours_per_day": np.where(has_work, hours[:, WORK], np.nan),
@@ -59,7 +62,7 @@ def measure(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, rol
         np.isnan(measures[name]) for name in ("commute_minutes", "radius_of_gyration_km")
     )
     reasons = {
-        "No hours a day: some hours of the clock are never observed.": np.isnan(hours[:, HOME]),
+        "No hours a day: some hours of the clock are hardly ever observed.": np.isnan(hours[:, HOME]),
         **{text: (missing == code) & (has_home | has_work) for code, text in WHY_NO_TIMES.items()},
         "No commute time: the records do not show journeys.": has_work & (missing == 0) & no_commute,
         "No distances: most of the time is at places without coordinates.": no_distances,
@@ -76,8 +79,10 @@ def measure(people: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, rol
     )
 
 
-def _seconds_by_hour(stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.ndarray) -> np.ndarray:
-    """People × roles × 24. Journeys count as other, and a hole between stays at one place counts faintly."""
+def _seconds_by_hour(
+    stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """People × roles × 24: in stays and journeys (as other), and in holes between stays at one place."""
     person, place, start, end = (
         stays[name].to_numpy(np.int64) for name in ("person", "place", "start", "end")
     )
@@ -97,7 +102,7 @@ def _seconds_by_hour(stays: pd.DataFrame, role: np.ndarray, shows_journeys: np.n
     before, after = (np.where(shows_journeys[person], OTHER, each) for each in (np.roll(role, 1), role))
     halfway = (left + start) // 2
     journeys = fold(journey, before, left, halfway) + fold(journey, after, halfway, start)
-    return fold(True, role, start, end) + journeys + HOLE_WEIGHT * fold(hole, role, left, start)
+    return fold(True, role, start, end) + journeys, fold(hole, role, left, start)
 
 
 def _commute_km(vectors: np.ndarray, roles: Roles) -> np.ndarray:

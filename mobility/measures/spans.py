@@ -39,7 +39,7 @@ def lay_out(stays: pd.DataFrame, trips: pd.DataFrame, zone: tzinfo | None) -> tu
         in_zone = offsets_at(instant, zone) == start - instant
         end = np.where(in_zone, instant + seconds + offsets_at(instant + seconds, zone), end)
     after = np.full(len(person), UNOBSERVED)
-    after[trips["stay"].to_numpy()[trips["observed"].to_numpy()]] = TRAVEL
+    after[trips["stay"].to_numpy()[trips["timed"].to_numpy()]] = TRAVEL
 
     # Each stay is followed by the gap up to the next one.
     spans = Spans(

@@ -66,6 +66,7 @@ def find_trips(
         "destination": destination,
         "seconds": until - since,
         "observed": observed,
+        "timed": observed & (until - since >= MINUTE),  # or else the records are too coarse
         "km": km,
         "jump_km": jump_km,
         "speed_kmh": speed_kmh,

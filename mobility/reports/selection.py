@@ -69,8 +69,16 @@ def select(
             "settings": manifest["settings"] | {"towers": None},
             "cleaning": {},
         }
-    lost = [str(each) for each in result.unmatched() if people is None or each.user_id in people]
+    lost = _unmatched(result, people)
     return Selection(result.folder, manifest | {"unmatched_corrections": lost}, result, people, hardware_ids)
+
+
+def _unmatched(result: CorrectedResult, people: list[str] | None) -> list[str]:
+    """Someone who is no longer in the result may have withdrawn, so nothing of theirs is passed on."""
+    if not (lost := result.unmatched()):
+        return []
+    reported = set(people or result.source.table("users", columns=["user_id"])["user_id"])
+    return [str(each) for each in lost if each.user_id in reported]
 
 
 def _check_people(result: CorrectedResult, people: list[str]) -> None:

@@ -7,10 +7,11 @@ from mobility.common.arrays import DAY, HOUR
 from mobility.common.kinds import Kind
 from mobility.roles.calendar import DAY_STARTS_AT
 from mobility.roles.model import HOME
-from mobility.roles.rhythm import DARK_HOURS, Rhythms, Table
+from mobility.roles.rhythm import DARK_HOURS, OFFICE, Rhythms, Table
 from mobility.roles.sleep import SLEEP_HOURS
 
 MOSTLY = 0.7
+SELDOM_SEEN = 0.6  # of how often the day as a whole is observed
 NIGHT_MIDDLES = (1, 6)  # o'clock; other sleeping hours are worth a mention
 
 
@@ -45,7 +46,7 @@ def _by_dates(labelled: Table) -> Table:
 def _home(
     days: int, days_seen: int, share: float, nights: float, nights_seen: float, sleeps: float, middle: int
 ) -> str:
-    time = f"{share:.0%} of observed time"
+    time = f"{share:.0%} of observed time while in use"
     if not NIGHT_MIDDLES[0] <= middle <= NIGHT_MIDDLES[1]:
         since, until = ((middle + side * SLEEP_HOURS // 2) % 24 for side in (-1, 1))
         time += f". A night here is the hours of sleep, about {since:02}:00 to {until:02}:00"
@@ -89,6 +90,8 @@ def notes(
     candidates = rhythms.candidates
     used_by_day = candidates["place"][(candidates["office"] > 0.5) & (candidates["office_days"] > 1)]
     days_at_home = (work < 0) & np.isin(home, used_by_day)
+    office_seen = candidates["office_half_hours_seen"] / (OFFICE.bit_count() * candidates["period_days"])
+    days_unseen = np.isin(home, candidates["place"][office_seen < SELDOM_SEEN * candidates["coverage"]])
     by_towers = np.isin(people["kind"], [Kind.TOWER_LOG, Kind.CALLS])
     dusk, dawn = DARK_HOURS
     stays_home = "No work place found: office hours are mostly spent at home"
@@ -103,6 +106,7 @@ def notes(
         "cannot be told from a work place.": (home < 0) & ~rhythms.seen_after_dark,
         "No home or work place found: no place is used regularly for long enough.": (home < 0) & (work < 0),
         "No home found: no place is lived in for long enough.": home < 0,
+        "No work place found: office hours are mostly unobserved.": (work < 0) & days_unseen,
         f"{stays_home}, or on the same towers as home, {cannot_tell}": days_at_home & by_towers,
         f"{stays_home}, {cannot_tell}": days_at_home,
         "No work place found: no place away from home has long, regular visits.": work < 0,

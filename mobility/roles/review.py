@@ -34,7 +34,9 @@ def reasons_to_review(
 
     has_records = people["records"].to_numpy() > 0
     thin = anyone(judged["coverage"] < MIN_COVERAGE) & (people["kind"].to_numpy() != Kind.CALLS)
-    seldom_slept = (judged["sleep_share"] < FEW_NIGHTS_AT_HOME) & (nights_seen >= MIN_NIGHTS)
+    # By both counts, since the evidence gives only the observed nights.
+    slept_here = np.maximum(judged["sleep_share"], judged["seen_asleep"])
+    seldom_slept = (slept_here < FEW_NIGHTS_AT_HOME) & (nights_seen >= MIN_NIGHTS)
     nightly = (nights > MANY_NIGHTS_AT_WORK * nights_seen) & (nights_seen >= MIN_NIGHTS)
     nightly |= judged["in_night_hours"] > MOSTLY_AT_NIGHT
     reasons = {

@@ -116,6 +116,7 @@ def _counts(periods: Periods) -> Table:
         "period_days": periods.days_seen,
         "nights": periods.over_visits((here & NIGHT) != 0),
         "nights_seen": periods.over_days((days.seen & NIGHT) != 0),
+        "office_half_hours_seen": periods.over_days(days.seen & OFFICE),
         "office_days": periods.over_visits((here & OFFICE) != 0),
         "weekend_days": periods.over_visits(is_weekend[periods.day]),
         "weekend_days_seen": periods.over_days(is_weekend),

@@ -12,6 +12,7 @@ from mobility.roles.rhythm import Table
 SLEEP_HOURS = 6
 AT_HOME = 0.85  # how well being at a sure home fits sleep, where silence fits with 1 and all else with 0
 USUAL_MIDDLE, PULL_OF_THE_NIGHT = 3.5, 0.08  # o'clock; and how much better the opposite hours must fit
+SETTLED = 0.75  # of the nights, seen at a likely home
 MAX_SILENT_NIGHT, MAX_ACTIVE_STAY = 20 * HOUR, 30 * HOUR
 
 
@@ -37,11 +38,13 @@ def find_sleep(candidates: Table, stays: pd.DataFrame, home_chance: np.ndarray) 
     row_of[candidates["place"]] = np.arange(count)
     row = row_of[place]
 
-    fit = -fold_time(person, people, start, end - start, DAY, 24)
-    at_home = fold_time(row, count, start, end - start, DAY, 24) * (AT_HOME * home_chance[:, None])
-    fit += np.bincount((owner[:, None] * 24 + np.arange(24)).ravel(), at_home.ravel(), people * 24).reshape(
-        -1, 24
-    )
+    anywhere = fold_time(person, people, start, end - start, DAY, 24)
+    by_place = fold_time(row, count, start, end - start, DAY, 24) * home_chance[:, None]
+    at_home = np.bincount((owner[:, None] * 24 + np.arange(24)).ravel(), by_place.ravel(), people * 24)
+    at_home = at_home.reshape(-1, 24)
+    # For someone who is seen at home at night, silence by day is a building without reception.
+    settled = at_home[:, :SLEEP_HOURS].mean(axis=1) > SETTLED * anywhere.max(axis=1)
+    fit = np.where(settled[:, None], at_home, AT_HOME * at_home - anywhere)
     # In units of the time that is usually observed, so that a few calls say as much as a full log.
     observed = np.bincount(person, end - start, people)[:, None] / 24 + 1
     windows = sum(np.roll(fit, SLEEP_HOURS // 2 - hour, axis=1) for hour in range(SLEEP_HOURS)) / SLEEP_HOURS

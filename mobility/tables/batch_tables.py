@@ -61,8 +61,6 @@ class BatchTables:
         trips = {name: column.to_numpy() for name, column in self._trips_in_window.items()}
         stays, place_ids = self._diaries.stays, self._places["place_id"].to_numpy()
         purpose = self._role[trips["origin"]] * len(ROLES) + self._role[trips["destination"]]
-        # A trip of no length means that the records are too coarse to time it.
-        timed = trips["observed"] & (trips["seconds"] > 0)
         columns = {
             "user_id": self._ids(trips["person"]),
             "start": _times(stays["end"].to_numpy()[trips["stay"]]),
@@ -71,7 +69,7 @@ class BatchTables:
             "to_place": place_ids[trips["destination"]],
             "distance_km": trips["km"],
             "observed": trips["observed"],
-            "duration_minutes": np.where(timed, trips["seconds"] / MINUTE, np.nan),
+            "duration_minutes": np.where(trips["timed"], trips["seconds"] / MINUTE, np.nan),
             "purpose": pd.Categorical.from_codes(purpose, PURPOSES, validate=False),
             "jump_km": trips["jump_km"],
             "speed_kmh": trips["speed_kmh"],

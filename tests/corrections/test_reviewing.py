@@ -46,6 +46,27 @@ def test_swapping_twice_leaves_no_correction(result):
     assert not corrected(result).corrections
 
 
+def test_swapping_twice_invents_no_job_for_someone_with_two_homes(tmp_path):
+    rows = stops(weekday={"flat": (8, 24)})
+    rows.loc[rows["start"].dt.day_of_week >= 4, "location_id"] = "cottage"
+    result = mobility.etl(rows, tmp_path / "result")
+    assert list(result.places["role"]) == ["home", "home"]
+    swap(result, "ann")
+    swap(result, "ann")
+    assert not corrected(result).corrections
+
+
+def test_a_report_tells_nothing_of_someone_who_has_left_the_study(result, tmp_path):
+    for user in ("ann", "bob"):
+        correct(result, user, place_at(result, "gym", user), name=f"Clinic of {user}")
+    rows = placed(stops())
+    again = mobility.etl(rows[rows["location_id"] != "gym"], result.folder)
+    mobility.report(again, tmp_path / "report", format="csv")
+    about = (tmp_path / "report" / "about.csv").read_text("utf-8-sig")
+    assert "Clinic of ann" in about
+    assert "bob" not in about
+
+
 def test_a_confirmation_lasts_until_the_answer_changes(result):
     for user in ("ann", "bob"):
         confirm(result, user)

@@ -106,7 +106,14 @@ def test_days_at_home_are_the_reason_for_no_work(kind, mentions_towers):
 
 
 def test_days_that_were_not_observed_are_not_said_to_be_at_home():
-    assert "office hours" not in judge(Life().at(UNSEEN, 7, 13, EVERY_DAY))[1]["note"]
+    assert judge(Life().at(UNSEEN, 7, 13, EVERY_DAY))[1]["note"].endswith("mostly unobserved.")
+
+
+def test_a_building_without_reception_is_not_taken_for_sleep():
+    places, person, _ = judge(Life(28, Kind.GPS).at(UNSEEN, 8.5, 9))
+    assert places.loc["home", "evidence"].startswith("Here on 28 of 28 observed nights")
+    assert person["note"] == "No work place found: office hours are mostly unobserved."
+    assert "nights" not in str(person["review"])
 
 
 def test_someone_who_roams_at_random_has_no_home():
@@ -138,7 +145,7 @@ def test_a_batch_may_have_no_places(count):
 def test_evidence_counts_the_observed_days_of_each_place_s_own_period():
     places, _, _ = judge(Life(70).at("home 2", 5, 24, EVERY_DAY, since=28).working().at("gym", 18, 1, [1]))
     assert places.loc["home 2", "evidence"] == (
-        "Here on 41 of 41 observed nights and 42 of 42 days; 75% of observed time."
+        "Here on 41 of 41 observed nights and 42 of 42 days; 75% of observed time while in use."
     )
     assert places.loc["work", "evidence"] == (
         "In use over 68 days: here on 50 of 50 observed weekdays and 0 of 18 weekend days, "

@@ -149,6 +149,7 @@ def test_the_tables_agree_with_each_other(kind):
     assert daily["unobserved_hours"].min() >= 0
     assert daily[PARTS[:3]].sum(axis=None) == pytest.approx(result.stays["hours"].sum(), rel=1e-3)
     assert daily["travel_hours"].sum() == pytest.approx(trips["duration_minutes"].sum() / 60)
+    assert not (trips["duration_minutes"] < 1).any()
     assert daily["trips"].sum() == len(trips) == measures.people["trips"].sum()
     assert trips["observed"].any() == (kind != "calls")
     assert not measures.hourly.duplicated(["user_id", "time"]).any()
