@@ -156,11 +156,17 @@ class Life:
                         habit, day, self.roughly(hour), hours * np.exp(random.normal(0, self.jitter / 3))
                     )
         if self.chance(0.5):  # family or a club, once a week
-            hour, hours = random.uniform(9, 19), random.uniform(2.5, 6)
-            for day in self.on(
-                random.choice(self.week[4:] if employed else self.week), random.uniform(0.3, 1)
-            ):
-                self.visit(FRIEND, day, self.roughly(hour), hours)
+            hour, hours = random.uniform([9, 2.5], [19, 6])
+            weekdays = self.some(self.week[4:] if employed else self.week, 1, 1)
+            if self.chance(0.18):  # for a whole day off
+                hour, hours = random.uniform([8, 6], [13, 11])
+                weekdays = self.some(self.week[5:], 1, 1) if employed else weekdays
+            for day in self.on(weekdays, random.uniform(0.3, 1.2)):
+                self.visit(FRIEND, day, self.roughly(hour), max(self.roughly(hours), 1))
+        if self.chance(0.035):  # long evenings at a friend's or a pub, where nobody is punctual
+            (hour, hours), spread = random.uniform([17.5, 3], [20, 5]), random.uniform(0.5, 1.3)
+            for day in self.on(self.some(self.week, 3, 7), random.uniform(0.6, 1)):
+                self.visit(BAR, day, *random.normal([hour, hours], spread).clip(0.5))
 
     def add_sleep(self, shifts: list[Shift], lodging: np.ndarray, *, late: bool) -> None:
         """At the usual hours or, if a shift is in the way, as near to them as it allows."""

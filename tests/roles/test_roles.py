@@ -247,6 +247,8 @@ HARD_LIVES = {
     ),
     "school run": lambda: Life().at("school", 8.25, 0.5).at("school", 15, 0.75),
     "daily cafe": lambda: Life().at("cafe", 9.5, 2, EVERY_DAY),
+    "Sundays with family": lambda: Life().working().at("parents", 11, 8, [6]),
+    "a pub every evening": lambda: Life().working().at("pub", 19, 4, EVERY_DAY),
     "phone left at work": lambda: Life(42).working(13, 13, EVERY_DAY).staying("work", 33, 37),
 }
 
