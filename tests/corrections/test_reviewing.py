@@ -48,7 +48,7 @@ def test_swapping_twice_leaves_no_correction(result):
 
 def test_swapping_twice_invents_no_job_for_someone_with_two_homes(tmp_path):
     rows = stops(weekday={"flat": (8, 24)})
-    rows.loc[rows["start"].dt.day_of_week >= 4, "location_id"] = "cottage"
+    rows.loc[rows["start"].dt.day > 14, "location_id"] = "cottage"
     result = mobility.etl(rows, tmp_path / "result")
     assert list(result.places["role"]) == ["home", "home"]
     swap(result, "ann")
