@@ -113,7 +113,9 @@ def test_overlapping_stops_are_trimmed():
 
 def test_a_stop_inside_another_does_not_cut_it_short():
     stops = pd.DataFrame({"user_id": "p", "location_id": ["a", "b"], "start": at([0, 2]), "end": at([10, 3])})
-    assert analyse(stops).stays.hours.tolist() == [10]
+    result = analyse(stops)
+    assert result.stays.hours.tolist() == [10]
+    assert result.manifest["cleaning"]["changes"] == {"stops inside another passed over": 1}
 
 
 @pytest.mark.parametrize(("day", "hours"), [("2021-03-27", 15), ("2021-10-30", 17)])
