@@ -12,12 +12,13 @@ from numba.core import event
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Kernels release the GIL, so batches can run in threads."""
     function.__qualname__ += "_" + _fingerprint(function.__globals__)  # which names the cache file
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(**OPTIONS)(function)
     with suppress(RuntimeError):  # no folder at all can be written to
         compiled.enable_caching()  # beside the source or, for a read-only install, in the user's cache
     return cast(Function, compiled)
