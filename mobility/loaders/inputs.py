@@ -14,7 +14,7 @@ import pyarrow as pa
 from mobility.common.errors import MobilityError
 from mobility.common.rows import Inputs, Source
 from mobility.loaders.columns.layout import Layout, find_shared_ids, settle_layouts
-from mobility.loaders.columns.matching import DATE_ORDER, check_meanings, same_name
+from mobility.loaders.columns.matching import STATEMENTS, check_meanings, same_name
 from mobility.loaders.files import MB, NotATraceError, check_encoding, reading
 from mobility.loaders.folders import File, find_files
 from mobility.loaders.formats.choose import open_file, open_table
@@ -164,7 +164,7 @@ def _holds_answers(head: pa.Table) -> bool:
 
 def _check_chosen(chosen: Mapping[str, str], names: list[str]) -> None:
     for meaning, name in chosen.items():
-        if name and meaning != DATE_ORDER and not same_name(name, names):
+        if name and meaning not in STATEMENTS and not same_name(name, names):
             listed = ", ".join(map(repr, names)) or "fixed by the format"
             raise MobilityError(f"There is no column {name!r} to use as {meaning}. The columns are {listed}.")
 

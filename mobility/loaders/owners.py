@@ -38,6 +38,8 @@ _PERIODS = (
 _PERIOD = re.compile(rf"(?i)(?<![a-z\d])(?:{_CONTENTS})?(?:{'|'.join(_PERIODS)})(?![a-z\d])")
 # April and May can be people, so these count only where a whole folder is named so.
 _PERIOD_IN_WORDS = re.compile(rf"(?i){_MONTH_NAME}|(?:mon|tues|wednes|thurs|fri|satur|sun)day")
+# What sets apart files whose names are otherwise the same: `anna_April`, or a browser's `export (2)`.
+_PART = re.compile(rf"(?i)(?:[-_ ](?:{_PERIOD_IN_WORDS.pattern[4:]})| ?\(\d{{1,3}}\))+$|^{_MONTH_NAME}[-_ ]")
 
 
 class Owner(NamedTuple):
@@ -86,9 +88,7 @@ def _inferred(files: Sequence[File], alone: Mapping[Path, Path]) -> tuple[dict[P
         by_folder[file.path.parent].append(file)
     laid_out, dated, whole_name = {}, {}, set()
     for neighbours in by_folder.values():
-        stems = [_plain(file.path).name for file in neighbours]
-        if len(stems) > 1 and all(map(_PERIOD_IN_WORDS.fullmatch, stems)):
-            stems = ["day 1"] * len(stems)
+        stems = _parts_as_periods([_plain(file.path).name for file in neighbours])
         # What every name in a person's folder shares, as in anna/phone_2024-03-01.csv, names nobody else.
         folder = neighbours[0].within.parent.name
         shared = (
@@ -109,6 +109,18 @@ def _inferred(files: Sequence[File], alone: Mapping[Path, Path]) -> tuple[dict[P
     sharing = Counter({**alone, **dated}.values())
     dated = {path: owner for path, owner in dated.items() if path in whole_name or sharing[owner] > 1}
     return {**alone, **dated, **laid_out}, set(dated)
+
+
+def _parts_as_periods(stems: list[str]) -> list[str]:
+    """The names in a folder, with a plain period in those that only their neighbours show to be parts."""
+    if len(stems) > 1 and all(map(_PERIOD_IN_WORDS.fullmatch, stems)):
+        return ["day 1"] * len(stems)
+    wholes = {stem: stem if _undated(stem) != stem else _PART.sub("", stem) for stem in stems}
+    split = {whole for whole, count in Counter(wholes.values()).items() if count > 1}
+    # `participant (1)` and `participant (2)` are numbered people.
+    return [
+        f"{wholes[s]} day 1" if wholes[s] in split and "user_id" not in fits(wholes[s]) else s for s in stems
+    ]
 
 
 def _by_layout(file: File) -> Path | None:

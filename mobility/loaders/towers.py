@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from mobility.common.errors import MobilityError
 from mobility.common.geometry import centres, distance_m
 from mobility.loaders.columns.matching import match_towers
+from mobility.loaders.columns.units import in_usual_units
 from mobility.loaders.files import reading
 from mobility.loaders.formats.header import RADIOS
-from mobility.loaders.table import SAMPLE_ROWS, Table, by_meaning, remark
+from mobility.loaders.table import SAMPLE_ROWS, Table, remark
 from mobility.loaders.values.locations import LocationIds, is_dotted, to_locations, to_positions, tower_ids
 from mobility.loaders.values.scalars import blank, encode, flags
 
@@ -75,10 +76,10 @@ def load_towers(table: Table, *, id_name: str | None, dotted: bool) -> TowerPosi
         if "area" in meanings and (dotted or id_name is None):
             meanings.pop("location_id", None)
         dotted = "location_id" in meanings and (
-            dotted or is_dotted(by_meaning(sample, meanings)["location_id"])
+            dotted or is_dotted(in_usual_units(sample, meanings)["location_id"])
         )
         for block in table.blocks(list(dict.fromkeys(meanings.values()))):
-            columns = by_meaning(block.values, meanings)
+            columns = in_usual_units(block.values, meanings)
             locations, found = to_locations(columns, dotted=dotted), to_positions(columns)
             assert locations and found  # their columns were matched
             usable = ~np.isnan(found[0]) & flags(locations.ids.is_valid())[locations.codes]

@@ -12,11 +12,12 @@ from mobility.common.time_zones import check_zone, offsets_at, zones_at
 from mobility.loaders.columns.matching import Meanings, time_kind
 from mobility.loaders.files import NotATraceError
 from mobility.loaders.values.locations import Columns, to_positions
-from mobility.loaders.values.scalars import decoded, is_missing
+from mobility.loaders.values.scalars import MANGLED, decoded, is_missing, matches, to_numbers, to_text
 from mobility.loaders.values.times import Times, join_date_and_clock
 
 ENOUGH_ROWS = 100
 NEARLY_ALL = 0.9
+UNIX_2000, UNIX_2001 = 946_684_800, 978_307_200
 FAR_OFF_S = 3 * 3600  # summer time, or Beijing's clock in Xinjiang, differs by less
 
 
@@ -34,9 +35,28 @@ def check_times(file: str, meanings: Meanings, columns: Columns) -> None:
         "date": "holds dates without a time of day, and home and work cannot be told apart without one",
         "clock": "holds times of day without a date (name the date's column with --column date=NAME)",
     }.get(kind, "holds neither dates with times, such as 2024-01-31 08:30, nor Unix times")
+    if kind == "date" and matches(to_text(values), MANGLED).any():
+        cause = "has lost its last digits in a spreadsheet, so export it again with the times in full"
     raise NotATraceError(
         f"In {file}, the column {meanings[meaning]!r} {cause}. Its first value is "
         f"{str(values[0].as_py())[:60]!r}. If another column has it, say --column {meaning}=NAME."
+    )
+
+
+def epoch_shift(file: str, name: str, values: pa.Array, *, epoch: str | None, placed: bool) -> int:
+    """Apple's devices count seconds from 2001. As Unix times, these fall before phones had positions."""
+    if pa.types.is_temporal(decoded(values).type) or epoch == "1970" or not (epoch or placed):
+        return 0
+    numbers = to_numbers(values)
+    early = numbers[(numbers >= 3e8) & (numbers < UNIX_2000)]
+    if len(early) <= len(numbers) * NEARLY_ALL:
+        return 0
+    if epoch:
+        return UNIX_2001
+    as_unix, as_apple = (np.datetime64(int(early[0]) + shift, "s").item().year for shift in (0, UNIX_2001))
+    raise MobilityError(
+        f"In {file}, {name!r} is in {as_unix} as Unix time, or in {as_apple} as seconds since 2001, which "
+        "Apple's devices count. Say --column epoch=1970 or --column epoch=2001."
     )
 
 

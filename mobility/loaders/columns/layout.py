@@ -9,13 +9,15 @@ import pyarrow.compute as pc
 
 from mobility.loaders.columns import checks
 from mobility.loaders.columns.date_order import settle_orders
+from mobility.loaders.columns.durations import stop_unit, to_durations
 from mobility.loaders.columns.matching import DATE_ORDER, Meanings, is_clock_in_digits, match_trace
-from mobility.loaders.columns.names import words
+from mobility.loaders.columns.names import named_offset, words
+from mobility.loaders.columns.units import in_usual_units
 from mobility.loaders.files import reading
 from mobility.loaders.table import SAMPLE_ROWS, Table, by_meaning, scan
 from mobility.loaders.values.locations import Columns, is_dotted, to_locations
 from mobility.loaders.values.modifiers import on_24_hours, says
-from mobility.loaders.values.scalars import decoded, is_text, matches, to_numbers, to_text
+from mobility.loaders.values.scalars import decoded, is_text, matches, to_ids, to_numbers, to_text
 from mobility.loaders.values.times import (
     DAY_FIRST,
     OTHER_OFFSET,
@@ -40,6 +42,8 @@ class Layout:
     utc: bool = False  # times without a zone are in UTC
     offset_sign: int = 1  # -1 where offsets count westwards, as JavaScript's do; 0 where they are set aside
     clock_digits: int = 0  # 4 or 6 where times of day are numbers such as 830 or 83015
+    epoch_s: int = 0  # the Unix time from which times are counted
+    duration_unit_s: float = 0  # where stops have a duration in place of an end
     dotted: bool = False  # location ids are `area.cell`
     shared_ids: frozenset[str] = frozenset()  # towers that more than one network has
 
@@ -56,17 +60,21 @@ class Layout:
         return any(word.endswith(marks) for word in words(self.meanings.get(meaning, "")))
 
     def select(self, values: pa.Table) -> dict[str, pa.Array]:
-        columns = by_meaning(values, self.meanings)
-        for meaning in ("lat", "lon"):
-            if self.says(meaning, "e7"):
-                degrees = to_numbers(columns[meaning])
-                columns[meaning] = pa.array(np.where(degrees >= 2**31, degrees - 2**32, degrees) / 1e7)
+        columns = in_usual_units(values, self.meanings)
+        if columns.keys() >= {"year", "month", "date"}:
+            parts = (to_ids(to_text(columns[meaning])) for meaning in ("year", "month", "date"))
+            columns["date"] = pc.binary_join_element_wise(*parts, "-")
         if "minute" in columns:
             minutes = pc.utf8_lpad(to_text(columns["minute"]), 2, "0")
             columns["time"] = pc.binary_join_element_wise(to_text(columns["time"]), minutes, ":")
         if self.clock_digits:
             for meaning in columns.keys() & _CLOCKS:
                 columns[meaning] = clock_from_digits(columns[meaning], self.clock_digits)
+        if self.epoch_s:
+            for meaning in columns.keys() & _CLOCKS:
+                columns[meaning] = pa.array(to_numbers(columns[meaning]) + self.epoch_s)
+        if self.duration_unit_s:
+            columns["end"] = columns["duration"]
         return columns
 
     def times(self, columns: Columns, *, end: bool = False) -> Times:
@@ -75,6 +83,10 @@ class Layout:
         def beside(meaning: str) -> pa.Array | None:
             return columns.get(f"end_{meaning}" if end and f"end_{meaning}" in columns else meaning)
 
+        if end and self.duration_unit_s:
+            start, seconds = self.times(columns), to_durations(columns["duration"], self.duration_unit_s)
+            ends = start.seconds + np.nan_to_num(seconds).round().astype(np.int64)
+            return replace(start, seconds=ends, valid=start.valid & np.isfinite(seconds))
         meaning = "end" if end else self.first_time
         dates, halves, offsets = beside("date"), beside("am_pm"), beside("utc_offset")
         values = columns[meaning] if dates is None else join_date_and_clock(dates, columns[meaning])
@@ -82,7 +94,9 @@ class Layout:
         if halves is not None:
             seconds, known = on_24_hours(times.seconds, halves)
             times = replace(times, seconds=seconds, valid=times.valid & known)
-        if self.utc or self.says(meaning, "utc", "gmt") or self.says("date", "utc", "gmt"):
+        if offset := named_offset(self.meanings[meaning]) or named_offset(self.meanings.get("date", "")):
+            times = times.at_offset(np.full(len(times.valid), float(offset)))
+        elif self.utc or self.says(meaning, "utc", "gmt") or self.says("date", "utc", "gmt"):
             times = times.zoneless_as_utc()
         if offsets is None:
             return times if self.offset_sign else times.in_utc()
@@ -105,6 +119,11 @@ def settle_layouts(
     columns = layout.select(sample)
     checks.check_times(name, layout.meanings, columns)
     checks.check_positions(name, layout.meanings, columns)
+    clock, placed = layout.first_time, bool(columns.keys() & {"lat", "point"})
+    epoch = chosen.get("epoch")
+    if shift := checks.epoch_shift(name, layout.meanings[clock], columns[clock], epoch=epoch, placed=placed):
+        layout = replace(layout, epoch_s=shift)
+        columns = layout.select(sample)
     if "location_id" in columns:
         layout = replace(layout, dotted=is_dotted(columns["location_id"]))
     styles = _time_styles(tables, layout, columns, chosen.get(DATE_ORDER))
@@ -114,7 +133,20 @@ def settle_layouts(
     if "am_pm" not in chosen and "am_pm" not in columns:
         checks.check_hours(name, layout.meanings[layout.first_time], times)
     sign = _offset_sign(name, layout, columns, times, chosen.get("utc_offset"))
+    if "duration" in columns:
+        layout = _with_duration(name, replace(layout, style=style), first, chosen)
     return [replace(layout, style=style, offset_sign=sign) for style in styles]
+
+
+def _with_duration(file: str, layout: Layout, rows: pa.Table, chosen: Mapping[str, str]) -> Layout:
+    columns, name = layout.select(rows), layout.meanings["duration"]
+    if (
+        "end" not in columns
+        and len(rows)
+        and (unit := stop_unit(file, name, columns, layout.times(columns), chosen))
+    ):
+        return replace(layout, duration_unit_s=unit)
+    return replace(layout, meanings={m: n for m, n in layout.meanings.items() if m != "duration"})
 
 
 def _clock_digits(tables: Sequence[Table], layout: Layout, sample: pa.Table) -> int:

@@ -12,19 +12,23 @@ from mobility.common.errors import MobilityError
 from mobility.loaders.columns.agreement import agree, best_of_agreeing, count_distinct
 from mobility.loaders.columns.missed_people import to_spots
 from mobility.loaders.columns.names import (
+    DURATION_UNITS,
     ENDING,
     HOURS,
     MEANINGS,
     OWN_NAME,
+    SAYS_PERSON,
     VAGUE_PEOPLE,
     VAGUE_PLACES,
+    VAGUE_TIMES,
     fits,
     spelling,
     words,
 )
+from mobility.loaders.columns.trips import refuse_trips
 from mobility.loaders.files import NotATraceError
 from mobility.loaders.table import Table, by_meaning
-from mobility.loaders.values.locations import is_pair, to_positions
+from mobility.loaders.values.locations import IN_SQUARE_BRACKETS, is_pair, to_positions
 from mobility.loaders.values.modifiers import HALF_DAY, HEMISPHERES
 from mobility.loaders.values.scalars import decoded, is_missing, is_text, matches, to_ids, to_numbers, to_text
 from mobility.loaders.values.times import CLOCK, DATE_ORDERS, HOUR_ONLY, TimeStyle, to_times
@@ -39,6 +43,13 @@ _SIM_SLOT = r"(?i)^(sim|slot)?[ _]?[012]$"
 _AREA_CODE = r"^[1-9]\d{2,6}$"
 _OF_A_HEMISPHERE = re.compile("hemi|(dir|direction|ref|sign)$")
 DATE_ORDER = "date_order"
+# What --column can say besides a column's name.
+STATEMENTS = {
+    DATE_ORDER: DATE_ORDERS,
+    "duration_unit": DURATION_UNITS,
+    "epoch": ("1970", "2001"),
+    "destination": ("",),
+}
 
 Meanings = dict[str, str]
 
@@ -50,9 +61,10 @@ def check_meanings(columns: Mapping[str, str | None]) -> dict[str, str]:
             f"columns maps meanings to names, such as {{'user_id': 'imsi'}}, not {columns!r}."
         )
     chosen = {str(meaning).strip().lower(): str(name or "").strip() for meaning, name in columns.items()}
-    if DATE_ORDER in chosen and chosen[DATE_ORDER] not in DATE_ORDERS:
-        raise MobilityError(f"{DATE_ORDER} is {' or '.join(DATE_ORDERS)}, not {chosen[DATE_ORDER]!r}.")
-    if unknown := [meaning for meaning in chosen if meaning not in (*MEANINGS, DATE_ORDER)]:
+    for key, allowed in STATEMENTS.items():
+        if key in chosen and chosen[key] not in allowed:
+            raise MobilityError(f"{key} is {' or '.join(allowed) or 'left empty'}, not {chosen[key]!r}.")
+    if unknown := [meaning for meaning in chosen if meaning not in (*MEANINGS, *STATEMENTS)]:
         raise MobilityError(
             f"{unknown[0]!r} is not a meaning for --column. The meanings are: {', '.join(MEANINGS)}."
         )
@@ -67,7 +79,7 @@ class _Matcher:
     def __init__(self, tables: Sequence[Table], sample: pa.Table, chosen: Mapping[str, str]) -> None:
         self.file, self.tables, self.sample, self.chosen = tables[0].name, tables, sample, chosen
         found = {meaning: same_name(name, sample.column_names) for meaning, name in chosen.items() if name}
-        self.meanings: Meanings = {meaning: name for meaning, name in found.items() if name}
+        self.meanings: Meanings = {m: name for m, name in found.items() if name and m in MEANINGS}
         self.doubts: list[str] = []
 
     def values(self, name: str) -> pa.Array:
@@ -87,7 +99,12 @@ class _Matcher:
         return [name for name in self.sample.column_names if name not in self.meanings.values()]
 
     def candidates(self, meaning: str) -> list[str]:
-        return [name for name in self.free(meaning) if meaning in fits(name)]
+        named = [name for name in self.free(meaning) if meaning in fits(name)]
+        return [name for name in named if spelling(name) not in VAGUE_TIMES or self.has_colons(name)]
+
+    def has_colons(self, name: str) -> bool:
+        values = self.values(name)[:100]
+        return time_kind(values) in ("moment", "clock") and bool(matches(to_text(values), ":").any())
 
     def beside(self, meaning: str, step: int) -> str | None:
         """The column that many places to the right of the one with the meaning."""
@@ -125,7 +142,7 @@ class _Matcher:
     def written_as_times(self) -> list[str]:
         """Columns of any name that hold dates with times. Bare numbers could be anything."""
         timed = [name for name in self.free("time") if time_kind(self.values(name)[:100]) == "moment"]
-        return [name for name in timed if matches(to_text(self.values(name)[:100]), ":").any()]
+        return [name for name in timed if self.has_colons(name)]
 
     def holds_hours(self, name: str) -> bool:
         """Small numbers under any other name could as well count half hours or days."""
@@ -147,6 +164,13 @@ class _Matcher:
         if kind == "clock":
             self.settle("date")
             self.settle("end_date")
+        if "date" in self.meanings and self.holds_only(self.meanings["date"], r"^\d\d?(\.0)?$"):
+            self.settle(
+                "year", [name for name in self.candidates("year") if self.holds_only(name, r"^\d{4}")]
+            )
+            self.settle("month")
+        if "end" not in self.meanings:
+            self.settle("duration", self.candidates("duration")[:1])
         self.settle("utc_offset", list(filter(self.is_zone, self.candidates("utc_offset"))))
         self.settle("end_utc_offset")
         if first:
@@ -202,6 +226,12 @@ class _Matcher:
         if "lat" not in self.meanings:
             pairs = [n for n in self.candidates("location_id") if is_pair(to_text(self.values(n)))]
             self.settle("point", self.candidates("point") or pairs)
+            self.doubts += [
+                f"{name!r} has pairs in square brackets. If the longitude is first, as in GeoJSON, call the "
+                "column lonlat, and otherwise latlon."
+                for name in pairs
+                if name == self.meanings.get("point") and self.holds_only(name, IN_SQUARE_BRACKETS)
+            ]
         self.settle("location_id", list(filter(self.is_location_id, self.candidates("location_id"))))
         if "area" in self.meanings:
             self.settle("mcc")
@@ -271,7 +301,10 @@ class _Matcher:
         return True
 
     def settle_person(self, one_file: pa.Table) -> None:
-        self.settle("user_id")
+        names = self.candidates("user_id")
+        if any(SAYS_PERSON.search(spelling(name)) and len(self.values(name)) for name in names):
+            names = [name for name in names if "device" not in fits(name)]
+        self.settle("user_id", names)
         if "user_id" not in self.meanings | dict(self.chosen):
             vague = filter(None, (same_name(name, self.free("user_id")) for name in VAGUE_PEOPLE))
             self.settle("user_id", [name for name in vague if self.names_people(name, one_file)][:1])
@@ -302,6 +335,9 @@ class _Matcher:
     def missing(self, what: str, option: str) -> NotATraceError:
         names = self.sample.column_names
         found = ", ".join(repr(name[:40]) for name in names[:30]) + ", ..." * (len(names) > 30)
+        encoding = self.tables[0].encoding
+        if encoding and not found.isascii() and not encoding.lower().startswith("utf"):
+            option = f"It was read as {encoding}: if these look garbled, give --encoding. {option}"
         return NotATraceError(f"{self.file} has no column for {what}. Its columns are {found}. {option}")
 
     def result(self) -> Meanings:
@@ -320,6 +356,8 @@ def match_trace(
     matcher = _Matcher(tables, sample, chosen)
     matcher.settle_times()
     matcher.settle_places()
+    if matcher.meanings.keys() & {"end", "duration"} and "destination" not in chosen:
+        refuse_trips(matcher.file, sample, matcher.meanings)
     matcher.settle_person(one_file)
     matcher.settle("tower_index")
     matcher.doubt_missed_area()

@@ -29,7 +29,8 @@ CELL_DIGITS = 5
 _AREA_AND_CELL = r"^(?P<area>\d{1,8})(?:[.,](?P<cell>\d{1,11}))?$"
 _UNKNOWN_CODES = pa.array(["-1", "2147483647", "9223372036854775807"])  # what phones report without a cell
 _POINT = r"(?i)^(?:SRID=4326;)?\s*POINT ?Z? ?\( ?(?P<lon>[^ )]+) (?P<lat>[^ )]+)"
-_PAIR = r"^\s*[(\[]?(?P<lat>-?\d+\.\d+)°?[,;] ?(?P<lon>-?\d+\.\d+)"
+PAIR = r"^\s*[(\[]?(?P<lat>-?\d+\.\d+)°?[,;] ?(?P<lon>-?\d+\.\d+)"
+IN_SQUARE_BRACKETS = r"^\s*\["
 
 Columns = Mapping[str, pa.Array]
 
@@ -91,7 +92,7 @@ def is_dotted(values: pa.Array) -> bool:
 
 def is_pair(text: pa.Array) -> bool:
     """Whether the values are coordinates such as `42.36, -71.09`."""
-    return len(text) > 0 and bool(matches(text, _PAIR).mean() > 0.5)
+    return len(text) > 0 and bool(matches(text, PAIR).mean() > 0.5)
 
 
 def to_locations(columns: Columns, *, dotted: bool) -> LocationIds | None:
@@ -219,7 +220,7 @@ def _from_points(points: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         packed = pc.binary_slice(points.filter(is_point), 5, 21)
         pairs[is_point] = np.frombuffer(packed.buffers()[2] or b"", "<f8", 2 * len(packed)).reshape(-1, 2)
         return pairs[:, 1], pairs[:, 0]
-    wkt, pair = (pc.extract_regex(points.cast(pa.string()), form) for form in (_POINT, _PAIR))
+    wkt, pair = (pc.extract_regex(points.cast(pa.string()), form) for form in (_POINT, PAIR))
     lat, lon = (
         to_numbers(pc.coalesce(*(pc.struct_field(f, n) for f in (wkt, pair)))) for n in ("lat", "lon")
     )

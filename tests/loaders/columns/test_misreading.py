@@ -160,3 +160,84 @@ def test_a_format_that_is_not_read_is_named(load, write, name, content, format):
     for given in (path, path.parent):
         with pytest.raises(MobilityError, match=rf"does not read \({format}"):
             load(given)
+
+
+@pytest.mark.parametrize(
+    ("name", "offset"),
+    [
+        ("Date Time, GMT+02:00", 7200),
+        ("Time (UTC+2)", 7200),
+        ("time (UTC-0700)", -25200),
+        ("time utc+5.5", 19800),
+        ("Time (+05:45)", 20700),
+    ],
+)
+def test_an_offset_in_the_name_of_the_time(load, name, offset):
+    rows = load(pd.DataFrame({name: WRITTEN, "tower": "a"})).rows
+    assert (rows["time"], set(rows["utc_offset"]), "is_utc" in rows) == (WRITTEN, {offset}, False)
+
+
+def test_an_offset_of_zero_in_the_name_is_utc(load):
+    in_utc = (TIMES - pd.Timedelta(hours=2)).astype(str)
+    assert load(in_lyon(**{"Time (GMT+00:00)": in_utc})).local()["time"] == WRITTEN
+
+
+@pytest.mark.parametrize(
+    ("name", "metres"), [("Accuracy (ft)", 304.8), ("acc_mm", 1), ("accuracy [m]", 1000)]
+)
+def test_the_unit_of_the_accuracy(load, name, metres):
+    assert load(in_lyon(time=WRITTEN[:1], **{name: 1000})).rows["accuracy_m"] == [pytest.approx(metres)]
+
+
+def test_radians_in_a_trace_and_in_a_table_of_towers(load):
+    towers = pd.DataFrame({"tower": ["a"], "lat (rad)": np.radians(45.77), "lon_rad": np.radians(4.8)})
+    trace = towers.assign(time=WRITTEN[0])
+    for loaded in (load(trace), load(trace[["time", "tower"]], towers=towers)):
+        assert loaded.rows["lat"] + loaded.rows["lon"] == pytest.approx([45.77, 4.8])
+
+
+@pytest.mark.parametrize(
+    ("name", "pair"),
+    [
+        ("coordinates", "[4.8, 45.77]"),
+        ("coordinates", "(45.77, 4.8)"),
+        ("latlng", "[45.77, 4.8]"),
+        ("lonlat", "4.8,45.77"),
+    ],
+)
+def test_the_order_of_a_pair(load, name, pair):
+    rows = load(pd.DataFrame({"time": WRITTEN[:1], name: pair}), columns={"point": name}).rows
+    assert (rows["lat"], rows["lon"]) == ([45.77], [4.8])
+
+
+def test_square_brackets_under_a_vague_name_are_asked_about(load):
+    with pytest.raises(MobilityError, match="'location' has pairs in square brackets"):
+        load(pd.DataFrame({"time": WRITTEN[:1], "location": "[45.77, 4.8]"}))
+
+
+def test_seconds_since_2001_are_asked_about(load):
+    trace = in_lyon(time=UNIX - 978_307_200)
+    with pytest.raises(MobilityError, match=r"1993 as Unix time, or in 2024.*epoch=2001"):
+        load(trace)
+    assert load(trace, columns={"epoch": "2001"}).local()["time"] == WRITTEN
+    assert load(trace, columns={"epoch": "1970"}).rows["time"][0].startswith("1993")
+
+
+def test_a_date_in_three_columns(load):
+    parts = {part: getattr(TIMES.dt, part) for part in ("year", "month", "day", "hour", "minute")}
+    assert load(in_lyon(**parts)).rows["time"] == [f"{time[:16]}:00" for time in WRITTEN]
+
+
+def test_messages_name_the_spreadsheet_or_the_encoding(load, write):
+    with pytest.raises(MobilityError, match="'time' has lost its last digits in a spreadsheet"):
+        load(write("time,tower\n1.71253E+12,a\n"))
+    german = write("Zeit;Breitengrad;Längengrad\n2024-04-08 08:00;48,8;2,3\n", encoding="cp1252")
+    with pytest.raises(MobilityError, match=r"read as cp874.*--encoding"):
+        load(german, encoding="cp874")
+
+
+@pytest.mark.parametrize("name", ["participant", "participant_id", "app_user_id"])
+def test_a_device_beside_a_person_is_the_device(load, name):
+    trace = pd.DataFrame({name: "anna", "device_id": ["old", "new"], "time": WRITTEN[:2], "tower": "a"})
+    columns = load(trace).columns
+    assert (columns["user_id"], columns["device"]) == (name, "device_id")
