@@ -38,8 +38,9 @@ _PERIODS = (
 _PERIOD = re.compile(rf"(?i)(?<![a-z\d])(?:{_CONTENTS})?(?:{'|'.join(_PERIODS)})(?![a-z\d])")
 # April and May can be people, so these count only where a whole folder is named so.
 _PERIOD_IN_WORDS = re.compile(rf"(?i){_MONTH_NAME}|(?:mon|tues|wednes|thurs|fri|satur|sun)day")
-# What sets apart files whose names are otherwise the same: `anna_April`, or a browser's `export (2)`.
-_PART = re.compile(rf"(?i)(?:[-_ ](?:{_PERIOD_IN_WORDS.pattern[4:]})| ?\(\d{{1,3}}\))+$|^{_MONTH_NAME}[-_ ]")
+# What sets apart files whose names are otherwise the same: `anna_April`. A browser's `export (2)` does
+# not, since it may as well be the next participant's download.
+_PART = re.compile(rf"(?i)[-_ ](?:{_PERIOD_IN_WORDS.pattern[4:]})$|^{_MONTH_NAME}[-_ ]")
 
 
 class Owner(NamedTuple):
@@ -117,7 +118,6 @@ def _parts_as_periods(stems: list[str]) -> list[str]:
         return ["day 1"] * len(stems)
     wholes = {stem: stem if _undated(stem) != stem else _PART.sub("", stem) for stem in stems}
     split = {whole for whole, count in Counter(wholes.values()).items() if count > 1}
-    # `participant (1)` and `participant (2)` are numbered people.
     return [
         f"{wholes[s]} day 1" if wholes[s] in split and "user_id" not in fits(wholes[s]) else s for s in stems
     ]

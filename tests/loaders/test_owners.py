@@ -42,10 +42,9 @@ def people(load, write, tmp_path):
         ("2024-04-08/anna,2024-04-09/anna,2024-04-08/bob,2024-04-09/bob", "anna bob"),
         ("Takeout/Location History/Records,Takeout/Fit/walk", "study"),
         ("anna/Takeout/Standortverlauf/Records,bob/Semantic Location History/2023/x,bob/Records", "anna bob"),
-        ("export,export (1),export (2)", "study"),
-        ("anna_April,anna_May,bob,bob (1)", "anna bob"),
+        ("anna_April,anna_May,bob", "anna bob"),
         # These only look so.
-        ("participant (1),participant (2)", "participant (1) participant (2)"),
+        ("export,export (1)", "export export (1)"),
         ("anna_may,bob_may", "anna_may bob_may"),
         ("Takeout/anna,Takeout/bob", "Takeout/anna Takeout/bob"),
         ("2001,2002", "2001 2002"),

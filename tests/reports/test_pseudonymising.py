@@ -79,7 +79,9 @@ def test_nothing_of_gps_traces_or_corrections_gets_out(gps, copy_of, tmp_path):
     result = copy_of(gps)
     mobility.correct(result, "ottoline", 1, name="Mill Lane")
     saved = json.loads(result.corrections_file.read_text())
-    saved["corrections"].append({"user_id": "gone", "name": "Old Forge", "role": None, "locations": {"x": 1}})
+    saved["corrections"].append(
+        {"user_id": "zebedee", "name": "Old Forge", "role": None, "locations": {"x": 1}}
+    )
     result.corrections_file.write_text(json.dumps(saved))
     main = gps.places[gps.places.role != "other"]
     secrets = {

@@ -135,7 +135,7 @@ def test_gpx_times_are_in_utc_without_a_z(load, write):
 
 
 def commute(lon, hours_out):
-    out = TIMES.dt.hour.isin(hours_out) & (TIMES.dt.weekday < 5)
+    out = TIMES.dt.hour.isin(hours_out) & (TIMES.dt.day_of_week < 5)
     return pd.DataFrame({"time": TIMES, "lat": -32 + 0.05 * out, "lon": lon})
 
 
