@@ -12,6 +12,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from mobility.analysis.batch import Renumbering, judge_people, list_successors, place_people
 from mobility.analysis.counts import BatchCounts, count_batch, total_counts
@@ -102,8 +103,8 @@ def etl(
     return open_result(out)
 
 
-def _survey(spills: Sequence[Path], start: int) -> pd.DataFrame:
-    return tower_use(map(read_spill, spills), start)
+def _survey(spills: Sequence[Path], start: int) -> pa.Table:
+    return tower_use((read_spill(path).rows for path in spills), start)
 
 
 @dataclass(frozen=True)

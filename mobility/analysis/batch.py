@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mobility.cleaning.records import Records
+from mobility.cleaning.records import NO_END, Records
 from mobility.measures.people import measure
 from mobility.places.candidates import find_candidates
 from mobility.places.clusters import Clusters, cluster_locations
@@ -90,8 +90,9 @@ def _people(records: Records, presence: Presence) -> pd.DataFrame:
     last_rows = offsets[1:][counts > 0] - 1
     last_seen[counts > 0] = records.time[last_rows]
     # Only a believable end extends the trace.
-    timed, stated = np.diff(presence.interval_offsets) > 0, np.zeros_like(last_seen)
-    stated[counts > 0] = np.maximum.reduceat(records.end_time, offsets[:-1][counts > 0])
+    timed, with_end = np.diff(presence.interval_offsets) > 0, records.with_end
+    stated = np.full_like(last_seen, NO_END)
+    np.maximum.at(stated, records.person[with_end], records.end_time[with_end])
     held = presence.intervals.end[presence.interval_offsets[1:][timed] - 1]
     last_seen[timed] = np.maximum(last_seen[timed], np.minimum(stated[timed], held))
     return pd.DataFrame(

@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mobility.analysis.batch import Diaries
-from mobility.common.arrays import HOUR, filled
+from mobility.common.arrays import HOUR, in_turn
+from mobility.common.arrow import filled
 from mobility.common.errors import MobilityError
 from mobility.common.kinds import KIND_NAMES
 from mobility.common.rows import LOCATION_SCHEMA, ROW_SCHEMA, Rows
@@ -45,7 +46,7 @@ def to_diaries(users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -
         "seconds": seconds,
         "instant": start - stays["utc_offset"].dt.total_seconds().fillna(0).to_numpy(np.int64),
     }
-    clock = (visitor.astype(np.int64) << 40) + visits["instant"]
+    clock = in_turn(visitor, visits["instant"])
     order = np.argsort(clock, kind="stable") if (np.diff(clock) < 0).any() else slice(None)
     return Diaries(
         pd.DataFrame(

@@ -6,7 +6,8 @@ import pyarrow as pa
 
 from mobility.analysis.batch import Analysis, Diaries
 from mobility.cleaning.records import NO_END, NO_OFFSET, OBSERVATION, SWITCHED_ON, Records
-from mobility.common.arrays import HOUR, is_constant, number_within
+from mobility.common.arrays import HOUR, is_constant, number_within, take
+from mobility.common.arrow import coded, filled, null_unless, nulls, single_array
 from mobility.common.kinds import KIND_NAMES
 from mobility.places.outliers import REASONS, Outlier
 from mobility.roles import Roles
@@ -88,18 +89,33 @@ def _inserted(table: pa.Table, after: str, columns: dict[str, pa.Array]) -> pa.T
 
 
 def _records(records: Records) -> pa.Table:
-    code = _known(records.code, -1)
     return pa.table(
         {
             "user_id": _ids(records.person, records.user_ids),
             "time": _times(records.time),
-            "utc_offset": _offsets(records.utc_offset, records.utc_offset != NO_OFFSET),
-            "location_id": _ids(code, records.locations["location_id"]),
+            "utc_offset": _known_offsets(records.utc_offset),
+            "location_id": coded(records.code, records.locations["location_id"]),
             "tower_index": _known(records.tower_index, -1),
-            "area": _of_locations(records, "area", code),
-            "cell": _of_locations(records, "cell", code),
-            "lat": _numbers(records.lat) if records.has_fixes else _of_locations(records, "lat", code),
-            "lon": _numbers(records.lon) if records.has_fixes else _of_locations(records, "lon", code),
+            "area": _of_locations(
+                records,
+                "area",
+            ),
+            "cell": _of_locations(
+                records,
+                "cell",
+            ),
+            "lat": _numbers(records.lat)
+            if records.has_fixes
+            else _of_locations(
+                records,
+                "lat",
+            ),
+            "lon": _numbers(records.lon)
+            if records.has_fixes
+            else _of_locations(
+                records,
+                "lon",
+            ),
             "accuracy_m": _numbers(records.accuracy_m),
             "device": _known(records.device, -1),
             **_ends(records),
@@ -107,17 +123,22 @@ def _records(records: Records) -> pa.Table:
     )
 
 
-def _of_locations(records: Records, name: str, code: pa.Array) -> pa.Array | pa.ChunkedArray:
-    values = records.locations[name]
-    return pa.nulls(len(code), values.type) if values.null_count == len(values) else values.take(code)
+def _of_locations(records: Records, name: str) -> pa.Array:
+    values = single_array(records.locations[name])
+    if values.null_count == len(values):
+        return nulls(len(records.code), values.type)
+    known = (
+        take(np.append(values.is_valid(), False), records.code) if values.null_count else records.code >= 0
+    )
+    return null_unless(take(filled(values, 0), records.code), known)
 
 
 def _ends(records: Records) -> dict[str, pa.Array]:
     if is_constant(records.end_time):
         count = len(records.time)
         return {
-            "end": pa.nulls(count, pa.timestamp("us")),
-            "end_utc_offset": pa.nulls(count, pa.duration("s")),
+            "end": nulls(count, pa.timestamp("us")),
+            "end_utc_offset": nulls(count, pa.duration("s")),
         }
     has_end = records.end_time != NO_END
     return {
@@ -133,7 +154,7 @@ def _power(log: Records) -> pa.Table:
         {
             "user_id": _ids(log.person, log.user_ids),
             "time": _times(log.time),
-            "utc_offset": _offsets(log.utc_offset, log.utc_offset != NO_OFFSET),
+            "utc_offset": _known_offsets(log.utc_offset),
             "on": log.power == SWITCHED_ON,
         }
     )
@@ -190,15 +211,13 @@ def _members(analysis: Analysis, place_ids: np.ndarray) -> pa.Table:
 def _stays(analysis: Analysis, place_ids: np.ndarray) -> pa.Table:
     stays = {name: column.to_numpy() for name, column in analysis.diaries.stays.items()}
     records = analysis.records
-    zoned = np.zeros(len(records.user_ids), bool)
-    zoned[records.person[records.utc_offset != NO_OFFSET]] = True
     return pa.table(
         {
             "user_id": _ids(stays["person"], records.user_ids),
             "place_id": place_ids[stays["place"]],
             "start": _times(stays["start"]),
             "end": _times(stays["end"]),
-            "utc_offset": _offsets(stays["start"] - stays["instant"], zoned[stays["person"]]),
+            "utc_offset": _offsets(stays["start"] - stays["instant"], records.zoned[stays["person"]]),
             "hours": stays["seconds"] / HOUR,
         }
     )
@@ -216,7 +235,7 @@ def _locations(analysis: Analysis, place_ids: np.ndarray) -> pa.Table:
             "user_id": _ids(person, analysis.records.user_ids),
             "location_id": _ids(presence.names.code, presence.ids["location_id"]),
             "location_number": number_within(locations.person)[location] + 1,
-            "hours": np.bincount(presence.intervals.name, presence.intervals.seconds, len(location)) / HOUR,
+            "hours": presence.use.seconds / HOUR,
             "rank": _known(clusters.rank[location] + 1, 0),
             "outlier": clusters.outlier[location] != Outlier.NO,
             "outlier_reason": pa.array(REASONS).take(clusters.outlier[location]),
@@ -228,8 +247,7 @@ def _locations(analysis: Analysis, place_ids: np.ndarray) -> pa.Table:
 
 
 def _ids(codes: np.ndarray | pa.Array, values: pa.Array | pa.ChunkedArray) -> pa.Array:
-    dictionary = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
-    return pa.DictionaryArray.from_arrays(codes, dictionary, safe=False)
+    return pa.DictionaryArray.from_arrays(codes, single_array(values), safe=False)
 
 
 def _text(values: pd.Series) -> pa.Array:
@@ -237,30 +255,27 @@ def _text(values: pd.Series) -> pa.Array:
 
 
 def _numbers(values: np.ndarray) -> pa.Array:
-    return _nulls(values) if is_constant(values) else _where(values, ~np.isnan(values))
+    return _nulls(values) if is_constant(values) else null_unless(values, ~np.isnan(values))
 
 
 def _known(values: np.ndarray, missing: int) -> pa.Array:
-    return _nulls(values) if is_constant(values) else _where(values, values != missing)
+    return _nulls(values) if is_constant(values) else null_unless(values, values != missing)
 
 
 def _nulls(absent: np.ndarray) -> pa.Array:
-    return pa.nulls(len(absent), pa.from_numpy_dtype(absent.dtype))
+    return nulls(len(absent), pa.from_numpy_dtype(absent.dtype))
 
 
 def _times(seconds: np.ndarray, known: np.ndarray | None = None) -> pa.Array:
     microseconds = (seconds * 1_000_000).view("datetime64[us]")
-    return pa.array(microseconds) if known is None else _where(microseconds, known)
+    return pa.array(microseconds) if known is None else null_unless(microseconds, known)
 
 
 def _offsets(seconds: np.ndarray, known: np.ndarray) -> pa.Array:
-    return _where(seconds.astype(np.int64).view("timedelta64[s]"), known)
+    return null_unless(seconds.astype(np.int64).view("timedelta64[s]"), known)
 
 
-def _where(values: np.ndarray, known: np.ndarray) -> pa.Array:
-    """The values without a copy, null where not known."""
-    buffers = [
-        pa.py_buffer(np.packbits(known, bitorder="little")),
-        pa.py_buffer(np.ascontiguousarray(values).view(np.uint8)),
-    ]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+def _known_offsets(seconds: np.ndarray) -> pa.Array:
+    if is_constant(seconds):
+        return nulls(len(seconds), pa.duration("s"))
+    return _offsets(seconds, seconds != NO_OFFSET)

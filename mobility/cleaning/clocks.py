@@ -29,12 +29,10 @@ def study_start(rows_per_day: Counter[int]) -> int:
 
 
 def reset_clock_rows(
-    offsets: np.ndarray, time: np.ndarray, is_stop: np.ndarray, code: np.ndarray, start: int | None
+    offsets: np.ndarray, time: np.ndarray, stops: np.ndarray, code: np.ndarray, start: int | None
 ) -> np.ndarray:
-    reset = np.zeros(len(time), bool)
-    if start is None:
-        return reset
-    early = np.flatnonzero((time < start) & ~is_stop)
+    reset = [np.empty(0, np.intp)]
+    early = reset[0] if start is None else np.setdiff1d(np.flatnonzero(time < start), stops, True)
     for person in np.unique(np.searchsorted(offsets, early, side="right") - 1):
         first = offsets[person]
         days = (time[first : offsets[person + 1]] // DAY).astype("datetime64[D]")
@@ -46,9 +44,10 @@ def reset_clock_rows(
         )
         for begin, stop in zip(np.append(0, silences + 1), silences + 1, strict=False):
             rows = slice(first + begin, first + stop)
-            if time[rows][-1] < start and stop <= len(days) / 2:
-                reset[rows] = _looks_reset(time[rows], time[first + silences[-1] + 1 : offsets[person + 1]])
-    return reset
+            later = time[first + silences[-1] + 1 : offsets[person + 1]]
+            if time[rows][-1] < start and stop <= len(days) / 2 and _looks_reset(time[rows], later):
+                reset.append(np.r_[rows])
+    return np.concatenate(reset)
 
 
 def _looks_reset(early: np.ndarray, later: np.ndarray) -> bool:

@@ -20,10 +20,16 @@ class Fixes(NamedTuple):
     lon: np.ndarray
 
 
-@kernel
 def gps_spikes(person: np.ndarray, code: np.ndarray, fixes: Fixes) -> np.ndarray:
+    """Their rows."""
+    is_spike = np.zeros(len(person), bool)
+    _mark_spikes(person, code, fixes, is_spike)
+    return np.flatnonzero(is_spike)
+
+
+@kernel
+def _mark_spikes(person: np.ndarray, code: np.ndarray, fixes: Fixes, is_spike: np.ndarray) -> None:
     instant, lat, lon = fixes
-    is_spike = np.zeros(len(person), np.bool_)
     for row in range(1, len(lat) - 1):
         before, after = row - 2 if is_spike[row - 1] else row - 1, row + 1
         if code[row] >= 0 or person[before] != person[after]:
@@ -33,4 +39,3 @@ def gps_spikes(person: np.ndarray, code: np.ndarray, fixes: Fixes) -> np.ndarray
             is_spike[row] = away > SPIKE_DETOUR * metres_apart(
                 lat[before], lon[before], lat[after], lon[after]
             )
-    return is_spike

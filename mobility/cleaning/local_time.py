@@ -11,24 +11,27 @@ import pyarrow.compute as pc
 
 from mobility.common.arrays import DAY
 from mobility.common.errors import MobilityError
-from mobility.common.rows import POSITION, Rows
+from mobility.common.grouped import Grouped
+from mobility.common.rows import POSITION
 from mobility.common.time_zones import QUARTER_HOUR, check_zone, offsets_at, zones_at
 
 _CLOCKS = {"time": "utc_offset", "end": "end_utc_offset"}
 
 
-def localise(loaded: Rows, tz: str | None) -> Rows:
+def localise(grouped: Grouped, tz: str | None) -> Grouped:
     """Turn UTC rows into local ones and, if `tz` is given, give times without a zone their offset.
 
-    The rows are of whole people, each in file order. The result has the same rows, and no `is_utc` column.
+    The rows are of whole people, each in file order. The result has the same rows.
     """
+    loaded, zone = grouped.rows, check_zone(tz)
+    if not len(loaded) or (zone is None and "is_utc" not in loaded.table.column_names):
+        return grouped
     is_utc = _numbers(loaded.table, "is_utc", False)
-    rows = loaded.table.drop_columns([name for name in loaded.table.column_names if name == "is_utc"])
-    zone = check_zone(tz)
-    if not len(rows) or (zone is None and not is_utc.any()):
-        return replace(loaded, table=rows)
-    people = rows["user_id"].combine_chunks().dictionary_encode().indices.to_numpy()
-    zones = [(zone, is_utc)] if zone else list(_zones_from_positions(loaded.wide(POSITION), people, is_utc))
+    rows = loaded.table
+    if zone is None and not is_utc.any():
+        return grouped
+    people = grouped.person
+    zones = [(zone, is_utc)] if zone else list(_zones_from_positions(grouped, is_utc))
     start = None
     for clock, offset_name in _CLOCKS.items():
         if clock not in rows.column_names:
@@ -46,7 +49,7 @@ def localise(loaded: Rows, tz: str | None) -> Rows:
         start = seconds - offsets
         rows = _with_column(rows, clock, pa.array(seconds, pa.timestamp("s"), mask=~present))
         rows = _with_column(rows, offset_name, pa.array(offsets, mask=~(known & present)))
-    return replace(loaded, table=rows)
+    return grouped._replace(rows=replace(loaded, table=rows))
 
 
 def _place(
@@ -81,10 +84,9 @@ def _is_second_pass(wall: np.ndarray, people: np.ndarray, twice: np.ndarray) -> 
     return np.where(newest_first, turned.groupby(hour).transform("any").to_numpy(bool) & ~passed, passed)
 
 
-def _zones_from_positions(
-    rows: pa.Table, people: np.ndarray, is_utc: np.ndarray
-) -> Iterator[tuple[tzinfo | None, np.ndarray]]:
+def _zones_from_positions(grouped: Grouped, is_utc: np.ndarray) -> Iterator[tuple[tzinfo | None, np.ndarray]]:
     """Each zone with its UTC rows. A row without a position is in the zone where its person last was."""
+    rows, people = grouped.rows.wide(POSITION), grouped.person
     lat, lon = _numbers(rows, "lat", np.nan), _numbers(rows, "lon", np.nan)
     placed = np.isfinite(lat + lon)
     codes, names = np.full(len(rows), np.nan), np.array([], str)
@@ -96,7 +98,7 @@ def _zones_from_positions(
         codes[order] = earlier.groupby(people[order]).bfill()
     lost = is_utc & np.isnan(codes)
     if (needed := lost & _present(rows, "location_id")).any():
-        person = rows["user_id"][int(needed.argmax())].as_py()
+        person = grouped.user_ids[int(people[needed.argmax()])].as_py()
         raise MobilityError(
             f"The times are in UTC, and there are no coordinates to give the time zone of {person!r}. "
             "Give it with --tz, as in --tz America/New_York: a guess could swap home and work."

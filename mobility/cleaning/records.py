@@ -14,15 +14,18 @@ from mobility.cleaning.gps_spikes import Fixes, gps_spikes
 from mobility.common.arrays import (
     Columns,
     constant,
-    filled,
-    following,
+    in_turn,
     is_constant,
+    marked,
     number_within,
     offsets_of,
+    rows_with,
     same_as_previous,
-    single_array,
+    sums_by,
 )
-from mobility.common.rows import LOCATION_SCHEMA, Rows
+from mobility.common.arrow import filled
+from mobility.common.grouped import Grouped
+from mobility.common.rows import LOCATION_SCHEMA
 
 NO_OFFSET = np.iinfo(np.int32).min
 NO_END = np.iinfo(np.int64).min
@@ -53,9 +56,25 @@ class Records(Columns):
     def offsets(self) -> np.ndarray:
         return offsets_of(self.person, len(self.user_ids))
 
+    @property
+    def with_end(self) -> np.ndarray:
+        """The rows that state an end."""
+        return rows_with(self.end, NO_END)
+
+    @property
+    def zoned(self) -> np.ndarray:
+        """For each person, whether any offset from UTC is known."""
+        if is_constant(self.utc_offset):
+            return np.zeros(len(self.user_ids), bool)
+        return sums_by(self.offsets, self.utc_offset != NO_OFFSET) > 0
+
+    def without(self, rows: np.ndarray) -> "Records":
+        return self[~marked(rows, len(self.time))] if len(rows) else self
+
     def split_power_log(self) -> tuple["Records", "Records"]:
         """The observations, and the lines of the on/off log."""
-        return self[self.power == OBSERVATION], self[self.power != OBSERVATION]
+        switches = rows_with(self.power, OBSERVATION)
+        return self.without(switches), self[switches]
 
     @property
     def has_fixes(self) -> bool:
@@ -72,54 +91,52 @@ class Records(Columns):
         return (self.code >= 0) | ~np.isnan(self.lat) if self.has_fixes else self.code >= 0
 
 
-def clean(rows: Rows, listed_users: Sequence[str], study_start: int | None) -> tuple[Records, Counter[str]]:
+def clean(
+    rows: Grouped, listed_users: Sequence[str], study_start: int | None
+) -> tuple[Records, Counter[str]]:
     """Sort the rows and drop the bad ones, counting each kind."""
     records = as_records(rows, listed_users)
     dropped: Counter[str] = Counter()
     for reason, find in {
         "duplicate": _duplicates,
-        "ends before it starts": lambda rows: (rows.end != NO_END) & (rows.end < rows.instant),
+        "ends before it starts": _backwards,
         "reset clock": lambda rows: reset_clock_rows(
-            rows.offsets, rows.time, rows.end != NO_END, rows.code, study_start
+            rows.offsets, rows.time, rows.with_end, rows.code, study_start
         ),
-        "GPS spike": lambda rows: _spikes(rows),
+        "GPS spike": _spikes,
     }.items():
         bad = find(records)
         dropped[reason] = int(np.count_nonzero(records.power[bad] == OBSERVATION))
-        records = records[~bad]
+        records = records.without(bad)
     return records, +dropped
 
 
-def as_records(loaded: Rows, listed_users: Sequence[str] = ()) -> Records:
+def as_records(grouped: Grouped, listed_users: Sequence[str] = ()) -> Records:
     """Every row, sorted. `listed_users` are people to count even if they have none."""
-    rows = loaded.table
+    rows, ids, locations = grouped.rows.table, grouped.rows.location_ids, grouped.rows.locations
 
     def column(name: str, dtype: type, missing: float) -> np.ndarray:
         if name not in rows.column_names:
             return constant(dtype(missing), len(rows))
         return filled(rows[name].cast(pa.from_numpy_dtype(dtype)), missing)
 
-    users, locations = single_array(rows["user_id"]), loaded.ids
-    user_ids = pa.concat_arrays([users.dictionary, pa.array(listed_users, pa.string())]).unique().sort()
+    user_ids = pa.concat_arrays([grouped.user_ids, pa.array(listed_users, pa.string())]).unique().sort()
     described = {
-        name: loaded.locations[name]
-        if name in loaded.locations.column_names
-        else pa.nulls(len(locations.dictionary), kind)
+        name: locations[name] if name in locations.column_names else pa.nulls(len(ids), kind)
         for name, kind in zip(LOCATION_SCHEMA.names, LOCATION_SCHEMA.types, strict=True)
     }
-
     time, utc_offset = column("time", np.int64, 0), column("utc_offset", np.int32, NO_OFFSET)
     end_time = column("end", np.int64, NO_END)
     records = Records(
         user_ids=user_ids,
-        locations=pa.table({"location_id": locations.dictionary, **described}),
-        person=pc.index_in(users.dictionary, user_ids).to_numpy().take(users.indices.to_numpy()),
+        locations=pa.table({"location_id": ids, **described}),
+        person=filled(pc.index_in(grouped.user_ids, user_ids), -1).repeat(np.diff(grouped.offsets)),
         time=time,
         utc_offset=utc_offset,
         instant=_instants(time, utc_offset),
         end=_instants(end_time, column("end_utc_offset", np.int32, NO_OFFSET)),
         end_time=end_time,
-        code=filled(locations.indices, -1),
+        code=grouped.rows.codes,
         tower_index=column("tower_index", np.int32, -1),
         lat=column("lat", np.float64, np.nan),
         lon=column("lon", np.float64, np.nan),
@@ -141,52 +158,58 @@ def _numbered_devices(records: Records) -> np.ndarray:
 
 def _spikes(records: Records) -> np.ndarray:
     """Each device has its own track, or two far apart would be each other's spikes."""
-    if records.has_fixes and not is_constant(records.end):  # a stop is no fix
+    if not records.has_fixes:
+        return np.empty(0, np.intp)
+    if not is_constant(records.end):  # a stop is no fix
         records = replace(records, code=np.where(records.end == NO_END, records.code, 0))
-    if records.device.max(initial=0) < 2:
+    if is_constant(records.device) or records.device.max() < 2:
         return gps_spikes(records.person, records.code, records.fixes)
     order = np.lexsort((records.device, records.person))
-    tracks, is_spike = records[order], np.empty(len(order), bool)
+    tracks = records[order]
     track = np.cumsum(~same_as_previous(tracks.person, tracks.device), dtype=np.int32)
-    is_spike[order] = gps_spikes(track, tracks.code, tracks.fixes)
-    return is_spike
+    return order[gps_spikes(track, tracks.code, tracks.fixes)]
 
 
 def _instants(time: np.ndarray, utc_offset: np.ndarray) -> np.ndarray:
-    known = utc_offset != NO_OFFSET
-    return time - utc_offset * (known & (time != NO_END)) if known.any() else time
+    if is_constant(utc_offset) or not (known := utc_offset != NO_OFFSET).any():
+        return time
+    return time - utc_offset * (known & (time != NO_END))
+
+
+def _no_later(records: Records) -> np.ndarray:
+    """The rows that are no later than the same person's row before."""
+    rows = np.flatnonzero(records.instant[1:] <= records.instant[:-1]) + 1
+    return rows[records.person[rows] == records.person[rows - 1]]
 
 
 def _in_order(records: Records) -> Records:
-    """Sort by person and time, and ties by content, so that the order of the input never matters."""
-    key = (records.person.astype(np.int64) << 40) + records.instant
-    if (key[1:] > key[:-1]).all():
-        return records
-    order = np.argsort(key, kind="stable")
-    tie = same_as_previous(key[order])
-    tied = np.flatnonzero(tie | following(tie))
-    rows = order[tied]
+    """Sort each person's rows by time, and ties by content, so that the order of the input never matters."""
+    tied = _no_later(records)
+    if (records.instant[tied] < records.instant[tied - 1]).any():
+        records = records[np.argsort(in_turn(records.person, records.instant), kind="stable")]
+        tied = _no_later(records)
+    rows = np.flatnonzero(marked(np.append(tied - 1, tied), len(records.time)))
+    ties = records[rows]
     # Switching on comes before, and switching off after, a record of the same second.
-    turn = np.select([records.power[rows] == SWITCHED_ON, records.power[rows] == SWITCHED_OFF], [-1, 1])
-    content = [
-        column[rows]
-        for column in (
-            records.device,
-            records.accuracy_m,
-            records.lon,
-            records.lat,
-            records.code,
-            records.end,
-        )
-    ]
-    order[tied] = rows[np.lexsort((*content, turn, key[rows]))]
-    return records if (order[1:] > order[:-1]).all() else records[order]
+    turn = np.select([ties.power == SWITCHED_ON, ties.power == SWITCHED_OFF], [-1, 1])
+    content = ties.device, ties.accuracy_m, ties.lon, ties.lat, ties.code, ties.end
+    sorted_rows = rows[np.lexsort((*content, turn, ties.instant, ties.person))]
+    if np.array_equal(rows, sorted_rows):
+        return records
+    order = np.arange(len(records.time))
+    order[rows] = sorted_rows
+    return records[order]
+
+
+def _backwards(records: Records) -> np.ndarray:
+    rows = records.with_end
+    return rows[records.end[rows] < records.instant[rows]]
 
 
 def _duplicates(records: Records) -> np.ndarray:
-    duplicate = same_as_previous(records.instant, records.person)
-    rows = np.flatnonzero(duplicate)
-    position = records.lat.view(np.int64), records.lon.view(np.int64)  # as bits, NaN equals NaN
-    for column in (records.code, records.end, records.power, records.device, *position):
-        duplicate[rows] &= column[rows] == column[rows - 1]
-    return duplicate
+    rows = _no_later(records)
+    for column in (records.code, records.end, records.power, records.device, records.lat, records.lon):
+        rows = rows[
+            (column[rows] == column[rows - 1]) | (np.isnan(column[rows]) & np.isnan(column[rows - 1]))
+        ]
+    return rows

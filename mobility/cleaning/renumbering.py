@@ -11,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.common.arrays import DAY, filled
+from mobility.common.arrays import DAY
 from mobility.common.compiled import kernel
 from mobility.common.geometry import distance_m
-from mobility.common.rows import Rows
+from mobility.common.rows import LOCATION_SCHEMA, Rows
 
 MANY_CELLS = 4
 SHARED_OF_SMALLER_AREA = 0.25
@@ -33,22 +33,26 @@ _MERGE = {"area": "min", "cell": "min", "rows": "sum", "days": "sum", "squares":
 _MERGE |= {"first": "min", "last": "max", "lat": "min", "lon": "min"}
 
 
-def tower_use(pieces: Iterable[Rows], study_start: int) -> pd.DataFrame:
+def tower_use(pieces: Iterable[Rows], study_start: int) -> pa.Table:
     """When each tower id was in use, as sums that can be merged over any split of the rows."""
     return _merged([_use_in(rows, study_start) for rows in pieces])
 
 
-def _merged(uses: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(uses).groupby("location_id").agg(_MERGE).reset_index()
+def _merged(uses: Sequence[pa.Table]) -> pa.Table:
+    merged = pa.concat_tables(uses).group_by("location_id", use_threads=False).aggregate([*_MERGE.items()])
+    return merged.rename_columns(["location_id", *_MERGE])
 
 
-def _use_in(rows: Rows, study_start: int) -> pd.DataFrame:
-    ids, towers = rows.ids, rows.locations
-    sums = np.zeros((len(towers), len(_SUMS)))
-    _sum_days(filled(ids.indices, -1), rows.table["time"].cast(pa.int64()).to_numpy(), study_start, sums)
-    use = towers.to_pandas().reindex(columns=["area", "cell", "lat", "lon"])
-    use = use.assign(location_id=ids.dictionary.to_pandas(), **dict(zip(_SUMS, sums.T, strict=True)))
-    return use[(use["rows"] > 0) & use["area"].notna()]
+def _use_in(rows: Rows, study_start: int) -> pa.Table:
+    ids, towers = rows.location_ids, rows.locations
+    sums = np.zeros((len(ids), len(_SUMS)), np.int64)
+    _sum_days(rows.codes, rows.seconds, study_start, sums)
+    known = {
+        each.name: towers[each.name] if each.name in towers.column_names else pa.nulls(len(ids), each.type)
+        for each in LOCATION_SCHEMA
+    }
+    use = pa.table({"location_id": ids, **known, **dict(zip(_SUMS, sums.T, strict=True))})
+    return use.filter(pc.and_(sums[:, 0] > 0, use["area"].is_valid()))
 
 
 @kernel
@@ -57,23 +61,21 @@ def _sum_days(code: np.ndarray, time: np.ndarray, study_start: int, sums: np.nda
     for row in range(len(code)):
         tower, day = code[row], (time[row] - study_start) // DAY
         if tower >= 0 and day >= 0:
-            if sums[tower, 0] == 0 or day < sums[tower, 3]:
-                sums[tower, 3] = day
-            if day > sums[tower, 4]:
-                sums[tower, 4] = day
+            sums[tower, 3] = min(sums[tower, 3], day) if sums[tower, 0] else day
+            sums[tower, 4] = max(sums[tower, 4], day)
             sums[tower, 0] += 1
             sums[tower, 1] += day
             sums[tower, 2] += day * day
 
 
-def find_renumbered(uses: Sequence[pd.DataFrame], study_start: int) -> pd.DataFrame:
+def find_renumbered(uses: Sequence[pa.Table], study_start: int) -> pd.DataFrame:
     """A row for each old tower id: `old_id`, its latest id `new_id`, and the last day of the old one.
 
     `lat` and `lon` are the tower's position under any of its ids.
     """
     if not any(map(len, uses)):
         return pd.DataFrame(columns=list(_JOINS)).astype(_JOINS)
-    towers = _merged(uses).sort_values("area", kind="stable", ignore_index=True)
+    towers = _merged(uses).sort_by([("area", "ascending"), ("location_id", "ascending")]).to_pandas()
     ids = towers.pop("location_id").array
     towers["mean"] = towers.pop("days") / towers["rows"]
     variance = towers.pop("squares") / towers["rows"] - towers["mean"] ** 2

@@ -19,7 +19,7 @@ def top_towers(presence: Presence, chosen: np.ndarray) -> pa.Table:
     names, locations, plane = presence.names, presence.locations, presence.ids.select(["area", "cell"])
     on_plane = plane["area"].is_valid().to_numpy() & plane["cell"].is_valid().to_numpy()
     name = np.flatnonzero(chosen[locations.person][names.location] & on_plane[names.code])
-    name = name[np.argsort(-np.bincount(presence.intervals.name)[name], kind="stable")]
+    name = name[np.argsort(-presence.use.intervals[name], kind="stable")]
     location, usual = np.unique(names.location[name], return_index=True)
     person = locations.person[location]
     rank = rank_within(person, locations.intervals[location]) + 1

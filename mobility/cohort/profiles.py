@@ -38,11 +38,11 @@ class Notes:
 
     def write(self, **tables: pa.Table) -> Self:
         for name, table in tables.items():
-            write_scratch(table, self._path(name))
+            write_scratch(self._path(name), **{name: table})
         return self
 
     def read(self, name: str) -> pa.Table:
-        return read_scratch(self._path(name))
+        return read_scratch(self._path(name))[name]
 
     def _path(self, name: str) -> Path:
         return self.folder / f"cohort-{name}-{self.number}.arrow"

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+
+from mobility.common.compiled import kernel
 
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86400, 7 * 86400
 
@@ -17,14 +17,16 @@ class Columns:
         if rows.dtype == bool:
             if rows.all():
                 return self
-            rows = np.flatnonzero(rows)
+            # With few rows left out, a mask copies whole stretches at once.
+            count = np.count_nonzero(rows)
+            rows = rows if count > 0.97 * len(rows) else np.flatnonzero(rows)
+        else:
+            count = len(rows)
         columns = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
         taken = {}  # once per array: two names can share one
         for values in columns.values():
             if id(values) not in taken:
-                taken[id(values)] = (
-                    constant(values[0], len(rows)) if is_constant(values) else values.take(rows, axis=0)
-                )
+                taken[id(values)] = constant(values[0], count) if is_constant(values) else values[rows]
         return replace(self, **{name: taken[id(values)] for name, values in columns.items()})  # type: ignore[type-var]
 
 
@@ -36,6 +38,22 @@ def constant(value: np.generic, length: int) -> np.ndarray:
 def is_constant(values: np.ndarray) -> bool:
     """Whether `constant` made the column, which stands for one that the input lacks."""
     return values.strides == (0,) and len(values) > 0 and not values.flags.writeable
+
+
+def rows_with(values: np.ndarray, missing: int) -> np.ndarray:
+    """The rows that have a value, found at once if the input lacks the column."""
+    return np.empty(0, np.intp) if is_constant(values) else np.flatnonzero(values != missing)
+
+
+def marked(rows: np.ndarray, length: int) -> np.ndarray:
+    mask = np.zeros(length, bool)
+    mask[rows] = True
+    return mask
+
+
+def kept(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Without a copy if all are."""
+    return values if mask.all() else values[mask]
 
 
 def across(slots: np.ndarray) -> np.ndarray:
@@ -51,9 +69,17 @@ def offsets_of(groups: np.ndarray, count: int) -> np.ndarray:
 def sums_by(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The total of whole numbers or flags in each group."""
     totals = np.zeros(len(offsets) - 1, np.int64)
-    filled = np.flatnonzero(np.diff(offsets))
-    totals[filled] = np.add.reduceat(values, offsets[filled], dtype=np.int64)
+    _add_up(offsets, values.view(np.uint8) if values.dtype == bool else values, totals)
     return totals
+
+
+@kernel
+def _add_up(offsets: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
+    for group in range(len(totals)):
+        total = 0
+        for row in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
+            total += np.int64(values[row])
+        totals[group] = total
 
 
 def same_as_previous(*columns: np.ndarray) -> np.ndarray:
@@ -68,6 +94,11 @@ def same_as_previous(*columns: np.ndarray) -> np.ndarray:
 def following(values: np.ndarray) -> np.ndarray:
     """Each row's next value; the last row repeats its own."""
     return np.concatenate([values[1:], values[-1:]])
+
+
+def in_turn(person: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """One clock on which people follow each other, so that a single sort or search serves them all."""
+    return (person.astype(np.int64) << 40) + seconds
 
 
 def highest_first(groups: np.ndarray, score: np.ndarray) -> np.ndarray:
@@ -91,37 +122,27 @@ def rank_within(groups: np.ndarray, score: np.ndarray) -> np.ndarray:
     return rank
 
 
+def take(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`values[rows]`. NumPy would first copy 32-bit row numbers into wider ones, at twice the cost."""
+    taken = np.empty(len(rows), values.dtype)
+    _take(values, rows, taken)
+    return taken
+
+
+@kernel
+def _take(values: np.ndarray, rows: np.ndarray, taken: np.ndarray) -> None:
+    for row in range(len(rows)):
+        taken[row] = values[rows[row]]
+
+
 def example_rows(codes: np.ndarray, count: int) -> np.ndarray:
-    """A row of each of `count` codes, to speak for the others. Code -1 is passed over."""
-    rows = np.zeros(count + 1, np.intp)
-    rows[codes] = np.arange(len(codes))
+    """The last row of each of `count` codes, to speak for the others; -1 if unused. Code -1 is left out."""
+    rows = np.full(count + 1, -1)
+    _note_rows(np.require(codes, np.int32, "W"), rows)
     return rows[:-1]
 
 
-def filled(column: pa.ChunkedArray | pa.Array, missing: float) -> np.ndarray:
-    """An Arrow column as an array of its own, with `missing` for null."""
-    return np.require(pc.fill_null(column, missing).to_numpy(zero_copy_only=False), requirements="W")
-
-
-def single_array(column: pa.ChunkedArray) -> pa.Array:
-    """Without the copy that `combine_chunks` makes even of one chunk."""
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-
-def used_codes(ids: pa.DictionaryArray) -> np.ndarray:
-    used = np.zeros(len(ids.dictionary), bool)
-    used[ids.indices.drop_null().to_numpy()] = True
-    return np.flatnonzero(used)
-
-
-def sorted_dictionary(ids: pa.DictionaryArray) -> pa.DictionaryArray:
-    """The same ids, coded from 0 in text order, with no unused entry. The dictionary has no repeats."""
-    used = used_codes(ids)
-    in_order = used[pc.sort_indices(ids.dictionary.take(used)).to_numpy()]
-    if np.array_equal(in_order, np.arange(len(ids.dictionary))):
-        return ids
-    codes = np.zeros(len(ids.dictionary), np.int32)
-    codes[in_order] = np.arange(len(used))
-    return pa.DictionaryArray.from_arrays(
-        pa.array(codes).take(ids.indices), ids.dictionary.take(in_order), safe=False
-    )
+@kernel
+def _note_rows(codes: np.ndarray, rows: np.ndarray) -> None:
+    for row in range(len(codes)):
+        rows[codes[row]] = row

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobility.common.arrays import HOUR
+from mobility.common.arrays import DAY, HOUR
 from mobility.common.compiled import kernel
 
 
@@ -24,22 +24,34 @@ def first_piece(start: int, end: int, width: int) -> tuple[int, int]:
     return period, min(end, (period + 1) * width)
 
 
-@kernel
 def fold_time(
-    group: np.ndarray, groups: int, start: np.ndarray, seconds: np.ndarray, cycle: int, bins: int
+    group: np.ndarray, groups: int, start: np.ndarray, seconds: np.ndarray, number: np.ndarray | None = None
 ) -> np.ndarray:
-    """Groups × bins: the seconds that fall in each part of a repeating cycle. Group -1 is left out."""
-    folded, width = np.zeros((groups, bins)), cycle // bins
-    for row in range(len(group)):
-        if group[row] < 0:
-            continue
-        now = start[row] % cycle
-        end = now + seconds[row]
-        while now < end:
-            part, until = first_piece(now, end, width)
-            folded[group[row], part if part < bins else part % bins] += until - now
-            now = until
+    """Groups × 24: the seconds in each hour of the clock. Groups go by their `number`; -1 is left out."""
+    folded, number = np.zeros((groups, 24)), np.arange(groups + 1) if number is None else number
+    _fold(group, np.where(number < groups, number, -1).astype(np.int32), start, seconds, folded)
     return folded
+
+
+@kernel
+def _fold(
+    group: np.ndarray, number: np.ndarray, start: np.ndarray, seconds: np.ndarray, folded: np.ndarray
+) -> None:
+    for row in range(len(group)):
+        if number[group[row]] >= 0:
+            add_by_hour(folded[number[group[row]]], start[row] % DAY, seconds[row], 1.0)
+
+
+@kernel
+def add_by_hour(hours: np.ndarray, since: int, seconds: int, weight: float) -> None:
+    """Add a span to a cycle of hours, in which it begins `since` seconds from the start."""
+    hour = np.uint64(since) // np.uint64(HOUR)
+    room = (np.int64(hour) + 1) * HOUR - since
+    while seconds > room:
+        hours[hour] += weight * room
+        hour = hour + np.uint64(1) if hour + 1 < len(hours) else np.uint64(0)
+        seconds, room = seconds - room, HOUR
+    hours[hour] += weight * max(seconds, 0)
 
 
 def place_by_hour(person: np.ndarray, place: np.ndarray, start: np.ndarray, end: np.ndarray) -> Hours:

@@ -10,7 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.common.arrays import DAY, example_rows, filled, single_array, used_codes
+from mobility.common.arrays import DAY, example_rows, take
+from mobility.common.arrow import coded, filled, null_unless, single_array
+from mobility.common.compiled import kernel
 
 ID = pa.dictionary(pa.int32(), pa.string())
 POSITION = ("lat", "lon")
@@ -27,7 +29,7 @@ ROW_SCHEMA = pa.schema(
         "end_utc_offset": pa.int32(),
         "location_id": ID,
         "tower_index": pa.int32(),
-        "lat": pa.float64(),  # only where positions do not follow from the location, as with GPS fixes
+        "lat": pa.float64(),  # or NaN; only where positions do not follow from the location, as with GPS
         "lon": pa.float64(),
         "accuracy_m": pa.float64(),  # the radius of a fix's error
         "device": pa.int32(),  # equal for the rows of one of a person's devices
@@ -58,17 +60,29 @@ class Rows:
         return self.table.column_names + self.locations.column_names
 
     @property
-    def ids(self) -> pa.DictionaryArray:
-        """Each row's location."""
+    def location_ids(self) -> pa.Array:
+        """The id that each code stands for."""
         if "location_id" not in self.table.column_names:
-            return pa.nulls(len(self), ID)
-        return single_array(self.table["location_id"])
+            return pa.array([], pa.string())
+        return single_array(self.table["location_id"]).dictionary
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each row's location as a number, or -1."""
+        if "location_id" not in self.table.column_names:
+            return np.full(len(self), -1, np.int32)
+        return filled(single_array(self.table["location_id"]).indices, -1)
+
+    @property
+    def seconds(self) -> np.ndarray:
+        return filled(self.table["time"], 0)
 
     def per_day(self) -> Counter[int]:
         """How many rows there are on each day since 1970."""
-        days = self.table["time"].cast(pa.int64()).to_numpy() // DAY
-        first = days.min() if len(days) else 0
-        counts = np.bincount(days - first)
+        seconds = self.seconds
+        first, last = (seconds.min() // DAY, seconds.max() // DAY) if len(seconds) else (0, 0)
+        counts = np.zeros(last - first + 1, np.int64)
+        _count_days(seconds, first * DAY, counts)
         seen = np.flatnonzero(counts)
         return Counter(dict(zip((first + seen).tolist(), counts[seen].tolist(), strict=True)))
 
@@ -79,9 +93,9 @@ class Rows:
 
     def wide(self, names: Sequence[str] = LOCATION_SCHEMA.names) -> pa.Table:
         """The rows, with these columns of their locations repeated in each."""
-        table = self.table
+        table, codes = self.table, self.codes
         for name in (name for name in names if name in self.locations.column_names):
-            table = table.append_column(name, self.locations[name].take(self.ids.indices))
+            table = table.append_column(name, self.locations[name].take(null_unless(codes, codes >= 0)))
         return table
 
     def narrowed(self) -> "Rows":
@@ -89,62 +103,84 @@ class Rows:
         names = [name for name in LOCATION_SCHEMA.names if name in self.table.column_names]
         if not names or "location_id" not in self.table.column_names:
             return self
-        code = filled(self.ids.indices, -1).astype(np.intp)
-        moved = self.table.select(names).take(example_rows(code, len(self.ids.dictionary)))
-        if "lat" in names and not _same_positions(self.table, moved, code):
+        codes = self.codes
+        example = example_rows(codes, len(self.location_ids)).clip(0)
+        moved = self.table.select(names).take(example)
+        if "lat" in names and not _same_positions(self.table, moved, codes):
             moved = moved.drop_columns(list(POSITION))
         locations = {name: table[name] for table in (self.locations, moved) for name in table.column_names}
+        for name in set(POSITION) & set(moved.column_names):
+            locations[name] = pa.array(filled(moved[name], np.nan), from_pandas=True)
         return Rows(self.table.drop_columns(moved.column_names), pa.table(locations))
 
     @staticmethod
     def concat(pieces: Sequence["Rows"]) -> "Rows":
-        """The rows in turn. Locations are coded in the order of their ids, and have every column."""
-        used = [used_codes(piece.ids) for piece in pieces]
-        listed = [
-            pa.table(
-                {"id": piece.ids.dictionary, **{n: piece.locations[n] for n in piece.locations.column_names}}
-            )
-            for piece in pieces
+        """The rows in turn. Locations are coded in the order of their ids, and none is unused."""
+        if not any("location_id" in piece.table.column_names for piece in pieces):
+            return Rows(_joined([piece.table for piece in pieces]))
+        codes = [piece.codes for piece in pieces]
+        used = [
+            np.flatnonzero(example_rows(own, len(piece.location_ids)) >= 0)
+            for own, piece in zip(codes, pieces, strict=True)
         ]
         empty = LOCATION_SCHEMA.insert(0, pa.field("id", pa.string())).empty_table()
-        known = pa.concat_tables([empty, *map(pa.Table.take, listed, used)], promote_options="default")
+        known = pa.concat_tables([empty, *map(Rows._listed, pieces, used)], promote_options="default")
         merged = known.group_by("id", use_threads=False).aggregate(
             [(n, "min") for n in LOCATION_SCHEMA.names]
         )
         merged = merged.rename_columns(empty.column_names).sort_by("id")
         ids, locations = merged["id"].combine_chunks(), merged.drop_columns("id")
-        new_codes = pc.index_in(known["id"], ids).to_numpy()
+        new_codes = filled(pc.index_in(known["id"], ids), -1)
         narrow = _same_positions(known, locations, new_codes) and not any(
             "lat" in piece.table.column_names for piece in pieces
         )
-        tables = [ROW_SCHEMA.empty_table().select(["user_id", "time"])]
-        codes = [pa.array([], pa.int32())]
-        for piece, old, new in zip(
-            pieces, used, np.split(new_codes, np.cumsum([*map(len, used)])), strict=False
+        tables, recoded = [], []
+        for piece, own, old, new in zip(
+            pieces, codes, used, np.split(new_codes, np.cumsum([*map(len, used)])), strict=False
         ):
-            table, recode = (
-                piece.table if narrow else piece.wide(POSITION),
-                np.zeros(len(piece.ids.dictionary), np.int32),
-            )
-            recode[old] = new
+            table = piece.table if narrow else piece.wide(POSITION)
             tables.append(table.drop_columns([name for name in table.column_names if name == "location_id"]))
-            codes.append(pa.array(recode).take(piece.ids.indices))
-        table = pa.concat_tables(tables, promote_options="default").unify_dictionaries().combine_chunks()
-        column = pa.DictionaryArray.from_arrays(pa.concat_arrays(codes), ids, safe=False)
+            recode = np.full(len(piece.location_ids) + 1, -1, np.int32)
+            recode[old] = new
+            recoded.append(take(recode, own))
         return Rows(
-            table.append_column("location_id", column),
+            _joined(tables).append_column("location_id", coded(np.concatenate(recoded), ids)),
             locations if narrow else locations.drop_columns(list(POSITION)),
         )
 
+    def _listed(self, codes: np.ndarray) -> pa.Table:
+        """Some of the locations, with their `id`."""
+        columns = [self.location_ids, *self.locations.columns]
+        return pc.take(pa.table(columns, ["id", *self.locations.column_names]), codes)
 
-def _same_positions(rows: pa.Table, locations: pa.Table, code: np.ndarray) -> bool:
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    tables = tables or [ROW_SCHEMA.empty_table().select(["time"])]
+    return pa.concat_tables(tables, promote_options="default").unify_dictionaries().combine_chunks()
+
+
+@kernel
+def _count_days(seconds: np.ndarray, origin: int, counts: np.ndarray) -> None:
+    for row in range(len(seconds)):
+        counts[np.uint64(seconds[row] - origin) // np.uint64(DAY)] += 1
+
+
+def _same_positions(rows: pa.Table, locations: pa.Table, codes: np.ndarray) -> bool:
     """Whether each row has the position of its location. Code -1 has none."""
+    return all(
+        _follows_codes(filled(rows[name], np.nan), np.append(filled(locations[name], np.nan), np.nan), codes)
+        for name in POSITION
+    )
 
-    def agrees(name: str) -> bool:
-        expected = np.append(locations[name].to_numpy(), np.nan).view(np.int64)  # as bits, NaN equals NaN
-        return np.array_equal(expected.take(code), rows[name].to_numpy().view(np.int64))
 
-    return all(map(agrees, POSITION))
+@kernel
+def _follows_codes(values: np.ndarray, by_code: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether each value is that of its code, or NaN like it."""
+    for row in range(len(codes)):
+        value, expected = values[row], by_code[codes[row]]
+        if value != expected and (value == value or expected == expected):
+            return False
+    return True
 
 
 @dataclass

@@ -16,17 +16,18 @@ import numpy as np
 import pandas as pd
 
 from mobility.common.errors import MobilityError
-from mobility.common.rows import Chunk, Rows, Source
+from mobility.common.grouped import Grouped
+from mobility.common.rows import Chunk, Source
 from mobility.execution import headcount
 from mobility.execution.runner import Runner
-from mobility.execution.spills import Spill, grouped_by_person, read_people, remove_spill, write_spill
+from mobility.execution.spills import Spill, read_spill, write_spill
 
 # A batch is a share of the input, so that every core has work, within bounds that suit speed and memory.
 BATCH_SHARE, FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 6, 200_000, 1_000_000
 MOST_BATCH_PEOPLE = 8000  # the analysis needs memory for each person, however few their rows
 # Cutting a slice from a spill has a fixed cost. With more slices than this to a batch, merging costs less.
 MOST_SLICES, MERGED_AT_ONCE = 160, 32
-SPILLS_PER_GROUP = OPEN_AT_ONCE = 8
+SPILLS_PER_GROUP, OPEN_AT_ONCE = 8, 40
 MOST_REMARKS = 20
 
 Item = TypeVar("Item")
@@ -98,9 +99,9 @@ def scatter(source: Source, folder: Path) -> Loaded:
 def _load(chunk: Chunk, folder: Path) -> Loaded:
     rows, spills, sampled_users = chunk.rows.table, [], set()
     if len(rows):
-        grouped = grouped_by_person(chunk.rows)
+        grouped = Grouped.of(chunk.rows)
         spills = [write_spill(grouped, folder)]
-        sampled_users = headcount.sampled_users(grouped.table["user_id"].chunk(0).dictionary)
+        sampled_users = headcount.sampled_users(grouped.user_ids)
     return Loaded(
         spills=spills,
         sampled_users=sampled_users,
@@ -163,7 +164,7 @@ def _merge_runs(runs: list[list[Spill]], runner: Runner) -> list[list[Spill]]:
     ranges = [_ranges(_range_starts(group, MOST_BATCH_ROWS), group) for group in groups]
     merged = iter(runner.map("Regrouping", _merge, list(chain(*ranges))))
     for spill in chain(*groups):
-        remove_spill(spill.path)
+        spill.path.unlink()
     return [list(islice(merged, len(of_group))) for of_group in ranges]
 
 
@@ -171,17 +172,14 @@ def _merge(people: Batch) -> Spill:
     return write_spill(gather(people), people.spills[0].parent)
 
 
-def gather(batch: Batch) -> Rows:
+def gather(batch: Batch) -> Grouped:
     """A batch's rows, grouped by person and otherwise in file order."""
-    paths = batch.spills
-    if len(paths) <= OPEN_AT_ONCE:
-        pieces = [read_people(path, batch.first_user, batch.next_user) for path in paths]
-    else:  # a spill takes memory for as long as it is open, however little of it is used
-        pieces = [
-            Rows.concat([read_people(path, batch.first_user, batch.next_user) for path in group])
-            for group in _groups(paths, OPEN_AT_ONCE)
-        ]
-    return grouped_by_person(Rows.concat(pieces))
+    # A spill takes memory for as long as it is open, however little of it is used.
+    merged = [
+        Grouped.merge([read_spill(path, batch.first_user, batch.next_user) for path in paths])
+        for paths in _groups(batch.spills, OPEN_AT_ONCE)
+    ]
+    return merged[0] if len(merged) == 1 else Grouped.merge(merged)
 
 
 def _groups(items: list[Item], size: int) -> list[list[Item]]:

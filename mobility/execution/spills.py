@@ -1,4 +1,4 @@
-"""Rows kept on disk between reading and analysis, sorted by person."""
+"""Rows kept on disk between reading and analysis, grouped by person."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -8,10 +8,8 @@ from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from mobility.common.arrays import single_array, sorted_dictionary
-from mobility.common.compiled import kernel
+from mobility.common.grouped import Grouped
 from mobility.common.rows import Rows
 from mobility.execution.scratch import read_scratch, write_scratch
 
@@ -35,69 +33,34 @@ class Spill:
     columns: list[str]
 
 
-def write_spill(rows: Rows, folder: Path) -> Spill:
-    """`rows` are `grouped_by_person`."""
-    path = folder / f"{uuid4().hex}.arrow"
-    write_scratch(rows.locations, path.with_suffix(".locations"))
-    write_scratch(rows.table, path)
-    return Spill(path, _steps(rows.table["user_id"].chunk(0)), rows.columns)
+def write_spill(grouped: Grouped, folder: Path) -> Spill:
+    path, rows = folder / f"{uuid4().hex}.arrow", grouped.rows
+    people = pa.table({"user_id": grouped.user_ids, "first_row": grouped.offsets[:-1]})
+    write_scratch(path, rows=rows.table, locations=rows.locations, people=people)
+    return Spill(path, _steps(grouped), rows.columns)
 
 
-def _steps(users: pa.DictionaryArray) -> list[Step]:
+def _steps(grouped: Grouped) -> list[Step]:
     """A step for each person or, where they are many, steps of about equal numbers of rows."""
-    person, people = users.indices.to_numpy(), len(users.dictionary)
-    first = np.arange(people) if people <= MOST_STEPS else np.unique(person[:: -(-len(person) // MOST_STEPS)])
+    offsets, people = grouped.offsets, len(grouped.user_ids)
+    first = np.arange(people)
+    if people > MOST_STEPS:
+        first = np.unique(
+            np.searchsorted(offsets, np.arange(MOST_STEPS) * offsets[-1] // MOST_STEPS, "right") - 1
+        )
     after = np.append(first[1:], people)
-    offsets = np.searchsorted(person, np.append(first, people).astype(person.dtype))
-    ids = (users.dictionary.take(codes).to_pylist() for codes in (first, after - 1))
-    return list(map(Step, *ids, np.diff(offsets).tolist()))
+    ids = (grouped.user_ids.take(codes).to_pylist() for codes in (first, after - 1))
+    return list(map(Step, *ids, (offsets[after] - offsets[first]).tolist()))
 
 
-def read_spill(path: Path) -> Rows:
-    return Rows(read_scratch(path), read_scratch(path.with_suffix(".locations")))
-
-
-def remove_spill(path: Path) -> None:
-    path.unlink()
-    path.with_suffix(".locations").unlink()
-
-
-def read_people(path: Path, first_user: str, next_user: str | None) -> Rows:
+def read_spill(path: Path, first_user: str = "", next_user: str | None = None) -> Grouped:
     """The rows of the people from `first_user` up to, but not including, `next_user`."""
-    rows = read_spill(path)
-    users = rows.table["user_id"].chunk(0)
-    person, ids = users.indices.to_numpy(), users.dictionary
+    stored = read_scratch(path)
+    ids, first_rows = (column.chunk(0) for column in stored["people"].columns)
     first, after = (
         len(ids) if user is None else bisect_left(ids, user, key=lambda text: text.as_py())
         for user in (first_user, next_user)
     )
-    start, stop = np.searchsorted(person, np.array([first, after], person.dtype))
-    own = pa.DictionaryArray.from_arrays(person[start:stop] - first, ids[first:after], safe=False)
-    return Rows(_with_users(rows.table[start:stop], own), rows.locations)
-
-
-def grouped_by_person(rows: Rows) -> Rows:
-    """Sorted by user id, which is also the order of their codes. Each person's rows keep their order."""
-    table = rows.table.combine_chunks()
-    users = sorted_dictionary(single_array(table["user_id"]))
-    table, person = _with_users(table, users), users.indices.to_numpy()
-    if (person[1:] < person[:-1]).any():
-        order = np.empty(len(person), np.int64)
-        _counting_sort(person, np.zeros(len(users.dictionary) + 1, np.int64), order)
-        table = pc.take(table, order, boundscheck=False)
-    return Rows(table, rows.locations)
-
-
-def _with_users(table: pa.Table, users: pa.DictionaryArray) -> pa.Table:
-    return table.set_column(table.column_names.index("user_id"), "user_id", users)
-
-
-@kernel
-def _counting_sort(person: np.ndarray, next_row: np.ndarray, order: np.ndarray) -> None:
-    for row in range(len(person)):
-        next_row[person[row] + 1] += 1
-    for each in range(1, len(next_row)):
-        next_row[each] += next_row[each - 1]
-    for row in range(len(person)):
-        order[next_row[person[row]]] = row
-        next_row[person[row]] += 1
+    offsets = np.append(first_rows[first : after + 1], len(stored["rows"]))[: after - first + 1]
+    rows = Rows(stored["rows"][offsets[0] : offsets[-1]], stored["locations"])
+    return Grouped(rows, ids[first:after], offsets - offsets[0])

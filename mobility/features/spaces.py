@@ -4,11 +4,10 @@ Raw ids or metres would let one distant trip dwarf the 700 m between a home and 
 saturates, so distance in these spaces means "not the same place" and nothing more.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
-from mobility.common.arrays import DAY, HOUR
 from mobility.common.clock import fold_time
 from mobility.common.errors import MobilityError
 from mobility.common.geometry import EARTH_RADIUS_M, unit_vectors
@@ -22,14 +21,6 @@ TOWER_REACH_M, SHORTEST_TOWER_REACH_M = 1200, 400
 CROWD = 6  # a tower reaches no farther than it takes to find this many others
 RHYTHM_TOLERANCE = 0.25
 CHANCE_LINKS = 0.05  # per visit
-
-
-@dataclass(frozen=True)
-class DailyUse:
-    """A row per location."""
-
-    by_hour: np.ndarray  # seconds
-    visits: np.ndarray  # an interval of under an hour is part of one, since flapping is no new evidence
 
 
 def choose_spaces(presence: Presence, space: str) -> np.ndarray:
@@ -57,20 +48,19 @@ def reach_m(presence: Presence) -> np.ndarray:
     return np.where(presence.sensors.on_towers, TOWER_REACH_M, presence.sensors.radius_m)
 
 
-def daily_use(presence: Presence) -> DailyUse:
-    intervals, count = presence.intervals, len(presence.locations.person)
-    return DailyUse(
-        by_hour=fold_time(intervals.location, count, intervals.start, intervals.seconds, DAY, DAY // HOUR),
-        visits=np.bincount(intervals.location, np.minimum(intervals.seconds / HOUR, 1), count),
-    )
+def daily_use(presence: Presence, rank: np.ndarray) -> Callable[[Stack], np.ndarray]:
+    """Gives a stack's people × N × 24: the seconds at each location in each hour of the clock."""
+    intervals, sampled = presence.intervals, rank >= 0
+    row = np.where(sampled, sampled.cumsum() - 1, -1)
+    by_hour = fold_time(intervals.location, sampled.sum(), intervals.start, intervals.seconds, row)
+    return lambda stack: by_hour[row[stack.locations]] * stack.real[..., None]
 
 
 def affinities(
-    presence: Presence, rank: np.ndarray, use: DailyUse, stack: Stack, geographic: np.ndarray
+    presence: Presence, rank: np.ndarray, rhythms: np.ndarray, stack: Stack, geographic: np.ndarray
 ) -> np.ndarray:
     """People × N × N. What is missing, such as nearness to a tower without a position, is 0."""
-    width, visits = stack.locations.shape[1], stack.of(use.visits)
-    rhythms = use.by_hour[stack.locations] * stack.real[..., None]
+    width, visits = stack.locations.shape[1], stack.of(presence.locations.visits)
     on_towers = (presence.sensors.on_towers[stack.people] | ~geographic)[:, None, None]
     # A tower can serve two places, so being linked is not enough: it must also be used at the same hours.
     likeness = np.where(on_towers, likeness_of_rhythm(rhythms, visits), 1)

@@ -122,7 +122,7 @@ def share_by_hour(person: Person, place: dict[str, Any]) -> np.ndarray:
     stays = stays[(stays["end"] >= place["role_from"]) & (stays["start"] <= place["role_until"])]
     start, end = _seconds(stays["start"]), _seconds(stays["end"])
     is_here = (stays["place_id"] == place["place_id"]).to_numpy(np.int32, copy=True)
-    elsewhere, here = fold_time(is_here, 2, start, end - start, 86_400, 24)
+    elsewhere, here = fold_time(is_here, 2, start, end - start)
     return here / (here + elsewhere + 1e-9)
 
 

@@ -81,7 +81,7 @@ def _add_people(result: Converted, values: pa.Array) -> None:
 def _add_times(result: Converted, columns: Columns, layout: Layout) -> None:
     start = layout.times(columns)
     result.rejected["time missing or unreadable"] = ~start.valid
-    result.columns["time"] = pa.array(start.seconds, pa.timestamp("s"))
+    result.columns["time"] = pa.array(start.seconds).view(pa.timestamp("s"))
     _add_offsets(result, "utc_offset", start)
     is_utc = np.zeros(len(start.valid), bool) if start.is_utc is None else start.is_utc
     if is_utc.any():
@@ -128,7 +128,7 @@ def _add_places(result: Converted, columns: Columns, layout: Layout, towers: Tow
         result.rejected[fault] = rows & np.logical_not(named)
         result.repaired[f"{fault}, so only the location id is kept"] = rows & named
     if lat is not None and not np.isnan(lat).all():
-        result.columns |= {"lat": pa.array(lat, from_pandas=True), "lon": pa.array(lon, from_pandas=True)}
+        result.columns |= {"lat": pa.array(lat), "lon": pa.array(lon)}
 
 
 def _add_ids(result: Converted, locations: LocationIds, layout: Layout) -> None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import pandas as pd
 import pyarrow as pa
 
-from mobility.common.arrays import single_array
+from mobility.common.arrow import single_array
 from mobility.loaders.files import reading
 
 BLOCK_ROWS = 2**19  # half of a usual row group

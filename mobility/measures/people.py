@@ -91,7 +91,7 @@ def _seconds_by_hour(
         counted: np.ndarray | bool, role: np.ndarray, since: np.ndarray, until: np.ndarray
     ) -> np.ndarray:
         group = np.where(counted, person * len(ROLES) + role, -1).astype(np.int32)
-        seconds = fold_time(group, len(shows_journeys) * len(ROLES), since.copy(), until - since, DAY, 24)
+        seconds = fold_time(group, len(shows_journeys) * len(ROLES), since.copy(), until - since)
         return seconds.reshape(-1, len(ROLES), 24)
 
     left, follows, returns = np.roll(end, 1), same_as_previous(person), same_as_previous(place)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mobility.common.arrays import across
+from mobility.common.arrays import across, take
 from mobility.places.clusters import Clusters
 from mobility.places.outliers import Outlier
 from mobility.places.votes import MAX_CANDIDATES, count_votes
@@ -44,7 +44,7 @@ def find_candidates(presence: Presence, clusters: Clusters) -> Candidates:
 
     undecided = joins & (votes[:, 2] > 0)
     guess = np.where(undecided, NO_GUESS, np.arange(len(votes)) * MAX_CANDIDATES + joins).astype(np.int32)
-    return Candidates(_as_places(presence, cluster), seconds, guess[presence.intervals.location])
+    return Candidates(_as_places(presence, cluster), seconds, take(guess, presence.intervals.location))
 
 
 def _as_places(presence: Presence, cluster: np.ndarray) -> np.ndarray:

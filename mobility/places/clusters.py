@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mobility.clustering.model import ClusterModel
-from mobility.common.arrays import filled
+from mobility.common.arrow import filled
 from mobility.features.components import principal_components
 from mobility.features.sample import Stack, sample_top, stacks
 from mobility.features.spaces import affinities, choose_spaces, daily_use
@@ -55,7 +55,7 @@ def cluster_locations(presence: Presence, settings: Settings) -> Clusters:
 def _cluster(
     presence: Presence, rank: np.ndarray, space: np.ndarray, settings: Settings
 ) -> Iterator[Clustered]:
-    use = daily_use(presence)
+    rhythms_of = daily_use(presence, rank)
     for stack in stacks(presence.locations.person, rank, space != ""):
         seconds = stack.of(presence.locations.seconds + 1)
         share = seconds / seconds.sum(axis=1, keepdims=True)
@@ -63,7 +63,7 @@ def _cluster(
         if settings.space == "ids":
             yield _on_the_id_plane(presence, stack, weights, settings)
             continue
-        affinity = affinities(presence, rank, use, stack, space[stack.people] == "geo")
+        affinity = affinities(presence, rank, rhythms_of(stack), stack, space[stack.people] == "geo")
         scores, explained = principal_components(affinity, weights)
         surplus = (affinity - settings.same_place_affinity) * (1 - np.eye(weights.shape[1]))
         pairs = Pairs(surplus, weights, share >= MAJOR_SHARE, presence.sensors.on_towers[stack.people])

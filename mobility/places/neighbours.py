@@ -5,10 +5,13 @@ two, and it changes with the working week. A mix that changes with the hour on e
 room of the same home.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mobility.common.arrays import DAY, HOUR, WEEK, across, rank_within, same_as_previous, sums_by
-from mobility.common.clock import fold_time
+from mobility.common.arrays import DAY, HOUR, WEEK, across, marked, rank_within, take
+from mobility.common.clock import add_by_hour
+from mobility.common.compiled import kernel
 from mobility.places.candidates import Candidates
 from mobility.places.votes import MAX_CANDIDATES
 from mobility.presence.intervals import Presence
@@ -20,17 +23,23 @@ LEAST_CONTRAST = 0.3  # of the time would have to be on other towers for the two
 LEAST_SHARE = 0.06  # of the time in the neighbourhood falls in the working hours
 LEAST_CHI_SQUARED = 30
 MIN_DAYS_TO_SPLIT = 13  # in one week, some stretch always stands out by chance
+PARTS, PART = 7 * PARTS_OF_DAY, DAY // PARTS_OF_DAY
+# The parts of the week in a shift on five days running, and the same hours of the other two days.
+WORKING, FREE = (
+    np.add.outer(np.array(days) * PARTS_OF_DAY, np.arange(PARTS_OF_SHIFT)).ravel()
+    for days in (range(5), (5, 6))
+)
 
 
-def _working_weeks() -> tuple[np.ndarray, np.ndarray]:
-    """Every shift on five days running, and the same hours of the other two days, as masks over the week."""
-    day, part = np.divmod(np.arange(7 * PARTS_OF_DAY), PARTS_OF_DAY)
-    masks = [(part < PARTS_OF_SHIFT) & days for days in (day < 5, day >= 5)]
-    working, free = (np.stack([np.roll(mask, shift) for shift in range(len(mask))], axis=1) for mask in masks)
-    return working.astype(np.float32), free.astype(np.float32)
+class _Shifts(NamedTuple):
+    """For each person, the working week that stands out most."""
 
-
-WORKING, FREE = _working_weeks()
+    start: np.ndarray  # a part of the week
+    chi_squared: np.ndarray
+    days: np.ndarray  # on which the person was seen
+    overall: np.ndarray  # × TOWERS: shares of the time in the neighbourhood
+    working: np.ndarray
+    free: np.ndarray
 
 
 def separate_neighbours(presence: Presence, candidates: Candidates, eligible: np.ndarray) -> Candidates:
@@ -38,29 +47,29 @@ def separate_neighbours(presence: Presence, candidates: Candidates, eligible: np
     locations, intervals = presence.locations, presence.intervals
     around = _around_main_place(presence, candidates) & eligible[locations.person]
     rank = rank_within(locations.person, locations.seconds * around)
-    tower = np.where(around & (rank < TOWERS), locations.person * TOWERS + rank, -1).astype(np.int32)
-    people = len(eligible)
-    # However long the phone then keeps it, a tower is one draw from the mix.
-    draws = np.minimum(intervals.seconds, HOUR)
-    week = fold_time(tower[intervals.location], people * TOWERS, intervals.start, draws, WEEK, len(WORKING))
+    tower, people = np.where(around & (rank < TOWERS), rank, -1), len(eligible)
+    shifts = _Shifts(np.zeros(people, np.int64), *np.zeros((2, people)), *np.zeros((3, people, TOWERS)))
+    scratch = (
+        np.zeros((TOWERS + 1, WEEK // HOUR)),
+        np.zeros((TOWERS, 2 * PARTS)),
+        np.zeros((TOWERS + 2, PARTS)),
+    )
+    spans = intervals.location, intervals.start, intervals.seconds
+    _find_shifts(presence.interval_offsets, eligible, tower, spans, scratch, shifts)
     sightings = np.bincount(
         locations.person, np.minimum(locations.intervals, locations.seconds / (HOUR / 2)) * around, people
     )
-    shift, found = _best_shift(week.reshape(people, TOWERS, -1), sightings)
-    found &= (
-        sums_by(presence.interval_offsets, ~same_as_previous(intervals.person, intervals.start // DAY))
-        >= MIN_DAYS_TO_SPLIT
-    )
+    found = _stands_out(shifts, sightings)
     if not found.any():
         return candidates
 
     split = around & found[locations.person]
-    rows = np.flatnonzero(split[intervals.location])
-    part = (intervals.start[rows] + intervals.seconds[rows] // 2) % WEEK // (WEEK // len(WORKING))
     first_guess = candidates.first_guess.copy()
-    first_guess[rows] = intervals.location[rows] * MAX_CANDIDATES + (
-        WORKING[part, shift[intervals.person[rows]]] > 0
-    )
+    rows = np.flatnonzero(take(split, intervals.location))
+    part = (intervals.start[rows] + intervals.seconds[rows] // 2) // PART - shifts.start[
+        intervals.person[rows]
+    ]
+    first_guess[rows] = intervals.location[rows] * MAX_CANDIDATES + marked(WORKING, PARTS)[part % PARTS]
     # The two places go by the numbers of the two busiest towers.
     busiest = np.zeros((people, MAX_CANDIDATES), np.int32)
     leading = np.flatnonzero(split & (rank < 2))
@@ -89,25 +98,74 @@ def _around_main_place(presence: Presence, candidates: Candidates) -> np.ndarray
     return (np.bincount(place.ravel(), with_main.ravel(), count) >= MIN_SHARED_SHARE * totals)[own]
 
 
-def _best_shift(week: np.ndarray, sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From people × towers × parts of the week: the shift that stands out most, and whether enough."""
+@kernel
+def _find_shifts(
+    offsets: np.ndarray,
+    eligible: np.ndarray,
+    tower: np.ndarray,
+    spans: tuple[np.ndarray, ...],
+    scratch: tuple[np.ndarray, ...],
+    out: _Shifts,
+) -> None:
+    """`tower` is each location's rank in the neighbourhood, or -1."""
+    (location, start, seconds), (hours, weeks, working) = spans, scratch
+    for person in range(len(eligible)):
+        if not eligible[person]:
+            continue
+        for here in range(TOWERS):
+            for hour in range(WEEK // HOUR):
+                hours[here, hour] = 0
+        days, total = 0, 0
+        for row in range(offsets[person], offsets[person + 1]):
+            # However long the phone then keeps it, a tower is one draw from the mix.
+            here, draw = tower[location[row]], min(seconds[row], HOUR)
+            add_by_hour(hours[here], start[row] % WEEK, draw, 1.0)
+            total += draw * (here >= 0)
+            days += row == offsets[person] or start[row] // DAY != start[row - 1] // DAY
+        out.days[person] = days
+        for here in range(TOWERS):
+            for part in range(PARTS):  # twice over, so that a shift can run past the end of the week
+                share = (hours[here, 2 * part] + hours[here, 2 * part + 1]) * (1 / max(total, 1))
+                weeks[here, part] = weeks[here, PARTS + part] = share
+                out.overall[person, here] += share
+        _best_shift(weeks, working, person, out)
 
-    def mix(seconds: np.ndarray) -> np.ndarray:
-        return seconds / np.maximum(seconds.sum(axis=1, keepdims=True), 1e-9)
 
-    week = (week / np.maximum(week.sum(axis=(1, 2), keepdims=True), 1)).astype(np.float32)
-    overall, working = week.sum(axis=2), week @ WORKING
-    share = working.sum(axis=1)
-    surplus = working - overall[:, :, None] * share[:, None, :]
-    scatter = np.einsum("pts,pts,pt->ps", surplus, surplus, 1 / np.maximum(overall, 0.01))
-    chi_squared = scatter / np.maximum(share * (1 - share), 1e-3)
-    person, shift = np.arange(len(week)), chi_squared.argmax(axis=1)
+@kernel
+def _best_shift(weeks: np.ndarray, working: np.ndarray, person: int, out: _Shifts) -> None:
+    """Try every start of the shift. `working` is room for towers × starts, and for two totals."""
+    share, scatter, overall = working[-1], working[-2], out.overall[person]
+    for start in range(PARTS):
+        share[start] = scatter[start] = 0
+    for here in range(TOWERS):
+        for start in range(PARTS):
+            total = 0.0
+            for part in range(len(WORKING)):
+                total += weeks[here, np.uint64(start + WORKING[part])]
+            working[here, start] = total
+            share[start] += total
+    for here in range(TOWERS):
+        usual, weight = overall[here], 1 / max(overall[here], 0.01)
+        for start in range(PARTS):
+            scatter[start] += (working[here, start] - usual * share[start]) ** 2 * weight
+    for start in range(PARTS):
+        chi_squared = scatter[start] / max(share[start] * (1 - share[start]), 1e-3)
+        if chi_squared > out.chi_squared[person]:
+            out.chi_squared[person], out.start[person] = chi_squared, start
+    for here in range(TOWERS):
+        out.working[person, here] = working[here, out.start[person]]
+        for part in range(len(FREE)):
+            out.free[person, here] += weeks[here, out.start[person] + FREE[part]]
 
-    working, free = working[person, :, shift], np.einsum("ptw,wp->pt", week, FREE[:, shift])
-    difference = mix(working) - mix(overall - working)
+
+def _stands_out(shifts: _Shifts, sightings: np.ndarray) -> np.ndarray:
+    def mix(shares: np.ndarray) -> np.ndarray:
+        return shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-9)
+
+    working = mix(shifts.working)
+    difference = working - mix(shifts.overall - shifts.working)
     found = abs(difference).sum(axis=1) / 2 >= LEAST_CONTRAST
-    found &= share[person, shift] >= LEAST_SHARE
-    found &= chi_squared[person, shift] * sightings >= LEAST_CHI_SQUARED
+    found &= (shifts.working.sum(axis=1) >= LEAST_SHARE) & (shifts.days >= MIN_DAYS_TO_SPLIT)
+    found &= shifts.chi_squared * sightings >= LEAST_CHI_SQUARED
     # The same hours of the days off must be more like the rest of the week than like the shift.
-    found &= ((mix(working) - mix(free)) * difference).sum(axis=1) > (difference**2).sum(axis=1) / 2
-    return shift, found
+    return found & (((working - mix(shifts.free)) * difference).sum(axis=1) > (difference**2).sum(axis=1) / 2)

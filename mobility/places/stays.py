@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mobility.common.arrays import MINUTE, across, highest_first, number_within
+from mobility.common.arrays import MINUTE, across, highest_first, number_within, offsets_of, take
 from mobility.common.compiled import kernel
 from mobility.common.geometry import centres
 from mobility.common.kinds import Kind
 from mobility.places.candidates import Candidates
 from mobility.places.votes import MAX_CANDIDATES
-from mobility.presence.gaps import max_gaps
-from mobility.presence.intervals import Intervals, Presence
+from mobility.presence.gaps import FOREVER, max_gaps
+from mobility.presence.intervals import Presence
 from mobility.settings import Settings
 
 SHORTEST_STAY = {Kind.TOWER_LOG: 20 * MINUTE, Kind.GPS: 10 * MINUTE}
@@ -29,13 +29,19 @@ class Whereabouts(NamedTuple):
     members: pd.DataFrame  # place, name, seconds
 
 
+class _Runs(NamedTuple):
+    first: np.ndarray  # rows
+    last: np.ndarray
+    seconds: np.ndarray
+
+
 def find_stays(
     presence: Presence, candidates: Candidates, option: np.ndarray, settings: Settings
 ) -> Whereabouts:
     """`option` is each interval's choice among the flattened candidates."""
     intervals, locations = presence.intervals, presence.locations
-    place, count = candidates.place.ravel()[option], len(locations.person)
-    first, last, seconds = _smooth(presence, place, settings)
+    place, count = take(candidates.place.ravel(), option), len(locations.person)
+    first, last, seconds = runs = _smooth(presence, place, settings)
 
     stayed_at = place[first]
     totals = np.bincount(stayed_at, seconds, count)
@@ -53,7 +59,8 @@ def find_stays(
         "instant": intervals.instant[first],
     }
 
-    by_name = _time_in_stays(first, last, intervals, option, len(presence.names.code))
+    by_name = np.zeros((len(presence.names.code), MAX_CANDIDATES))
+    _add_time_in_stays(runs, intervals.name, intervals.seconds, option, by_name)
     member, name, member_seconds = _members(presence.names.location, number[candidates.place], by_name)
     location = presence.names.location[name]
     lat, lon = centres(
@@ -76,37 +83,34 @@ def find_stays(
     )
 
 
-def _smooth(
-    presence: Presence, place: np.ndarray, settings: Settings
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The first interval, last interval and length of each stay."""
+def _smooth(presence: Presence, place: np.ndarray, settings: Settings) -> _Runs:
+    """The intervals of each stay."""
     intervals, kind, count = presence.intervals, presence.sensors.kind, len(presence.locations.person)
     gaps, minutes = max_gaps(settings.max_gap_hours), settings.min_stay_minutes
     shortest = np.array(
-        [SHORTEST_STAY.get(each, 0) if minutes is None else minutes * MINUTE for each in Kind]
+        [SHORTEST_STAY.get(each, 0) if minutes is None else minutes * MINUTE for each in Kind], float
     )[kind]
     absence = np.array([min(LONGEST_ABSENCE.get(each, 0), gaps.usual) for each in Kind])
     absence[Kind.CALLS] = gaps.between_calls
     absence = absence[kind]
-    first, last, seconds = _runs(intervals.person, place, intervals.instant, intervals.seconds, absence)
-    person, visited = intervals.person[first], place[first]
-
     # A short run is travel, unless it is a sighting: the last or first record around an unobserved stretch.
-    long_enough = seconds >= shortest[person]
-    silence = np.diff(intervals.instant, prepend=0, append=0) > gaps.usual  # before each interval
-    sighting = (silence[first] | silence[last + 1]) & (settings.min_stay_minutes is None)
+    silence = gaps.usual if minutes is None else FOREVER
+    runs = _runs(
+        presence.interval_offsets, place, intervals.instant, intervals.seconds, absence, shortest, silence
+    )
+    person, visited = intervals.person[runs.first], place[runs.first]
+    long_enough = runs.seconds >= shortest[person]
     known = (
-        np.bincount(visited, long_enough * SIGHTINGS_FOR_A_PLACE + sighting, count) >= SIGHTINGS_FOR_A_PLACE
+        np.bincount(visited, np.where(long_enough, SIGHTINGS_FOR_A_PLACE, 1), count) >= SIGHTINGS_FOR_A_PLACE
     )
-    # A single call may have been made in passing.
-    known &= (kind[presence.locations.person] != Kind.CALLS) | (np.bincount(place, minlength=count) > 1)
+    if (by_calls := kind[presence.locations.person] == Kind.CALLS).any():
+        known &= ~by_calls | (np.bincount(place, minlength=count) > 1)  # one may have been made in passing
 
-    kept = np.flatnonzero((long_enough | sighting) & known[visited])
-    first, last = first[kept], last[kept]
-    from_run, to_run, seconds = _runs(
-        person[kept], visited[kept], intervals.instant[first], seconds[kept], absence
-    )
-    return first[from_run], last[to_run], seconds
+    kept = np.flatnonzero(take(known, visited))
+    first, last, seconds = (column[kept] for column in runs)
+    offsets = offsets_of(person[kept], len(kind))
+    stays = _runs(offsets, visited[kept], intervals.instant[first], seconds, absence, 0 * shortest, FOREVER)
+    return _Runs(first[stays.first], last[stays.last], stays.seconds)
 
 
 def _members(
@@ -129,33 +133,51 @@ def _members(
     return place[order], name[order], seconds[order]
 
 
-@kernel
 def _runs(
-    person: np.ndarray, place: np.ndarray, instant: np.ndarray, seconds: np.ndarray, absence: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The first row, last row and length of each unbroken run at one place."""
-    first, last, length = (
-        np.empty(len(place), np.int64),
-        np.empty(len(place), np.int64),
-        np.empty(len(place), np.int64),
-    )
-    run, current, until = -1, -1, 0
-    for row in range(len(place)):
-        if place[row] != current or instant[row] - until > absence[person[row]]:
-            run, current = run + 1, place[row]
-            first[run] = row
-        until = instant[row] + seconds[row]
-        last[run], length[run] = row, until - instant[first[run]]
-    return first[: run + 1], last[: run + 1], length[: run + 1]
+    offsets: np.ndarray,
+    place: np.ndarray,
+    instant: np.ndarray,
+    seconds: np.ndarray,
+    absence: np.ndarray,
+    shortest: np.ndarray,
+    silence: int,
+) -> _Runs:
+    """The unbroken runs at one place that last a person's `shortest`, or lie beside a longer `silence`."""
+    runs = _Runs(*np.empty((3, len(place)), np.int64))
+    count = _fill_runs(offsets, place, instant, seconds, absence, shortest, silence, runs)
+    return _Runs(*(column[:count] for column in runs))
 
 
 @kernel
-def _time_in_stays(
-    first: np.ndarray, last: np.ndarray, intervals: Intervals, option: np.ndarray, names: int
-) -> np.ndarray:
-    """Names × MAX_CANDIDATES. Even an interval of no length counts, so that every place has a member."""
-    totals, name, seconds = np.zeros((names, MAX_CANDIDATES)), intervals.name, intervals.seconds
-    for stay in range(len(first)):
-        for row in range(first[stay], last[stay] + 1):
-            totals[name[row], option[row] % MAX_CANDIDATES] += max(seconds[row], 1e-6)
-    return totals
+def _fill_runs(
+    offsets: np.ndarray,
+    place: np.ndarray,
+    instant: np.ndarray,
+    seconds: np.ndarray,
+    absence: np.ndarray,
+    shortest: np.ndarray,
+    silence: int,
+    out: _Runs,
+) -> int:
+    count = 0
+    for person in range(len(absence)):
+        first, stop, after_silence = offsets[person], offsets[person + 1], False
+        for row in range(offsets[person], stop):
+            # Without branches, since nothing can foretell where a flapping phone's run ends.
+            after, until = min(row + 1, stop - 1), instant[row] + seconds[row]
+            ends = (place[after] != place[row]) | (instant[after] - until > absence[person]) | (after == row)
+            length, silent = until - instant[first], instant[after] - instant[row] > silence
+            out.first[count], out.last[count], out.seconds[count] = first, row, length
+            count += ends & ((length >= shortest[person]) | silent | after_silence)
+            first, after_silence = after if ends else first, silent if ends else after_silence
+    return count
+
+
+@kernel
+def _add_time_in_stays(
+    stays: _Runs, name: np.ndarray, seconds: np.ndarray, option: np.ndarray, totals: np.ndarray
+) -> None:
+    """To names × MAX_CANDIDATES. Even an interval of no length counts, so that every place has a member."""
+    for stay in range(len(stays.first)):
+        for row in range(stays.first[stay], stays.last[stay] + 1):
+            totals[name[row], np.uint64(option[row]) % np.uint64(MAX_CANDIDATES)] += max(seconds[row], 1e-6)

@@ -6,7 +6,7 @@ That is a move, or the same place under new ids. Only the cohort can tell which:
 import numpy as np
 import pandas as pd
 
-from mobility.common.arrays import DAY, HOUR, MINUTE, number_within, same_as_previous
+from mobility.common.arrays import DAY, HOUR, MINUTE, in_turn, number_within, same_as_previous
 from mobility.common.clock import fold_time
 from mobility.common.geometry import distance_m
 from mobility.common.groups import lowest_rows, pairs_within
@@ -50,7 +50,7 @@ def find_successors(found: Whereabouts, eligible: np.ndarray) -> dict[str, np.nd
     seamless = np.isin(old << 32 | new, (left << 32 | entered)[for_good])
 
     both = np.column_stack([old, new])
-    rhythms = fold_time(place.astype(np.int32), len(owner), start, end - start + 1, DAY, 24)[both]
+    rhythms = fold_time(place.astype(np.int32), len(owner), start, end - start + 1)[both]
     likeness, mixes = likeness_of_rhythm(rhythms, visits[both])[:, 0, 1], _tower_mixes(found)
     busiest = np.zeros(len(owner), np.int64)
     busiest[found.members["place"].to_numpy()[::-1]] = found.members["name"].to_numpy()[::-1]
@@ -96,9 +96,7 @@ def _tower_mixes(found: Whereabouts, towers: int = 4) -> np.ndarray:
 def places_to_join(found: Whereabouts, person: np.ndarray, joins: pd.DataFrame) -> np.ndarray:
     """The keys of the old places and of the new. A join names each by a moment spent there."""
     moments = joins[["old_until", "new_from"]].to_numpy("datetime64[s]").astype(np.int64).T - [[1], [0]]
-    starts = (found.stays["person"].to_numpy(np.int64) << 40) + found.stays["start"].to_numpy()
-    stay = (
-        np.searchsorted(np.maximum.accumulate(starts), (person.astype(np.int64) << 40) + moments, "right") - 1
-    )
+    starts = in_turn(found.stays["person"].to_numpy(), found.stays["start"].to_numpy())
+    stay = np.searchsorted(np.maximum.accumulate(starts), in_turn(person, moments), "right") - 1
     stay = stay[:, ((stay >= 0) & (np.append(found.stays["person"], -1)[stay] == person)).all(axis=0)]
     return found.places["key"].to_numpy()[found.stays["place"].to_numpy()[stay]]

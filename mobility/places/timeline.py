@@ -4,16 +4,17 @@ A tower can serve two places. What settles it is the towers seen just before and
 stay put, and where the person usually is at that hour of the week. All scores are logarithms.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from mobility.common.arrays import HOUR, MINUTE, WEEK, across, following
-from mobility.common.clock import fold_time
+from mobility.common.arrays import HOUR, MINUTE, WEEK, across, following, marked, number_within, take
+from mobility.common.clock import add_by_hour
 from mobility.common.compiled import kernel
 from mobility.places.candidates import Candidates
 from mobility.places.votes import MAX_CANDIDATES
-from mobility.presence.intervals import Intervals, Presence
+from mobility.presence.intervals import Presence
 
 ROUNDS = 3
 TYPICAL_STAY = 4 * HOUR
@@ -23,11 +24,45 @@ MEMORY = 0.02  # of the last round's estimate, so that no candidate is ruled out
 WEEK_HOURS = WEEK // HOUR
 
 
-class _Model(NamedTuple):
-    place: np.ndarray  # per candidate
-    emission: np.ndarray  # the chance of seeing the candidate's location when at its place
-    habit_of: np.ndarray  # its row of `habits`
-    habits: np.ndarray  # the chance of being at a place, by hour of the week
+class _Timeline(NamedTuple):
+    offsets: np.ndarray  # per person
+    start: np.ndarray  # per interval
+    seconds: np.ndarray
+    option: np.ndarray  # the candidate chosen so far
+
+
+class _Steps(NamedTuple):
+    """Only the intervals on shared towers are in doubt, and only their neighbours bear on them."""
+
+    offsets: np.ndarray  # per person
+    row: np.ndarray  # among the intervals
+    location: np.ndarray
+    hour: np.ndarray  # of the week
+    evidence: np.ndarray  # how much the location counts
+    further_hours: np.ndarray
+    moving: np.ndarray  # the chance of a move since the interval before
+    came_from: np.ndarray  # × MAX_CANDIDATES: the way back along the best paths
+
+
+class _Options(NamedTuple):
+    """The flattened candidates, and a last one that answers for NO_GUESS."""
+
+    offsets: np.ndarray  # per person
+    place: np.ndarray
+    habit: np.ndarray  # its row of `_Habits`; -1 unless its place shares a tower with another
+    shared: np.ndarray
+    weight: np.ndarray  # the estimate of its seconds
+    recounted: np.ndarray  # its seconds by the choices so far
+    emission: np.ndarray  # the chance of seeing its location when at its place
+    place_weight: np.ndarray  # per place
+
+
+class _Habits(NamedTuple):
+    """One person's contested places × hours of the week, and a last row for all their other places."""
+
+    counts: np.ndarray  # of those places, per person
+    seconds: np.ndarray
+    chances: np.ndarray  # of being there, not at another contested place; a logarithm once it has been used
 
 
 def decode(presence: Presence, candidates: Candidates) -> np.ndarray:
@@ -37,97 +72,151 @@ def decode(presence: Presence, candidates: Candidates) -> np.ndarray:
     shared = across(possible) > 1
     if not shared.any():
         return option
-    place = candidates.place.ravel()
-    contested = np.unique(candidates.place[shared[:, None] & possible])
-    habit_of = np.full(len(shared), -1, np.int32)
-    habit_of[contested] = np.arange(len(contested))
-    habit_of = np.append(habit_of[place], np.int32(-1))  # the last answers for NO_GUESS
-
-    def by_hour(some: Intervals, option: np.ndarray) -> np.ndarray:
-        return fold_time(habit_of[option], len(contested), some.start, some.seconds, WEEK, WEEK_HOURS)
-
-    # Only the intervals on shared towers are in doubt, and only their neighbours bear on them.
-    in_doubt = shared[intervals.location]
-    rows = np.flatnonzero(in_doubt | following(in_doubt) | np.roll(in_doubt, 1))
-    some, choice = intervals.take(rows), option[rows]
-    settled_hours = by_hour(intervals, option) - by_hour(some, choice)
-    weight = candidates.seconds.ravel()
-    evidence = np.log1p(some.seconds / ONE_SIGHTING) + 0.25
-    moving = np.log((abs(some.instant - intervals.instant[rows - 1]) + ONE_SIGHTING) / TYPICAL_STAY)
-    owner = presence.locations.person[contested]
-
-    for _ in range(ROUNDS):
-        with np.errstate(divide="ignore"):  # an empty slot scores minus infinity
-            emission = np.log(weight / np.bincount(place, weight + 1e-9)[place])
-        habits = np.log(_smoothed_chances(settled_hours + by_hour(some, choice), owner))
-        choice = _viterbi(some, evidence, moving, _Model(place, emission, habit_of, habits))
-        recounted = np.bincount(choice, some.seconds, len(place)) + MEMORY * weight
-        weight = np.where(shared.repeat(MAX_CANDIDATES), recounted, weight)
-    option[rows] = choice
+    contested = np.flatnonzero(marked(candidates.place[shared[:, None] & possible], len(shared)))
+    owner, place = presence.locations.person[contested], candidates.place.ravel()
+    habit = np.full(len(shared), -1, np.int32)
+    habit[contested] = number_within(owner)
+    options = _Options(
+        presence.location_offsets * MAX_CANDIDATES,
+        place,
+        np.append(take(habit, place), np.int32(-1)),
+        shared.repeat(MAX_CANDIDATES),
+        candidates.seconds.flatten(),
+        np.zeros(len(place) + 1),
+        np.where(possible.ravel(), 0, -np.inf),
+        np.zeros(len(shared)),
+    )
+    counts = np.bincount(owner, minlength=len(presence.sensors.kind))
+    habits = _Habits(counts, *np.zeros((2, counts.max() + 1, WEEK_HOURS)))
+    timeline = _Timeline(presence.interval_offsets, intervals.start, intervals.seconds, option)
+    _train(timeline, _steps(presence, shared), options, habits, np.zeros((2, MAX_CANDIDATES)))
     return option
 
 
-@kernel
-def _smoothed_chances(seconds: np.ndarray, person: np.ndarray) -> np.ndarray:
-    """Places × hours of the week: the chance of being there rather than at another contested place.
+def _steps(presence: Presence, shared: np.ndarray) -> _Steps:
+    intervals = presence.intervals
+    in_doubt = take(shared, intervals.location)
+    rows = np.flatnonzero(in_doubt | following(in_doubt) | np.roll(in_doubt, 1))
+    seconds, since = (
+        intervals.seconds.take(rows),
+        intervals.instant.take(rows) - intervals.instant.take(rows - 1),
+    )
+    hour = (intervals.start.take(rows) + (seconds >> 1)) // HOUR
+    return _Steps(
+        np.searchsorted(rows, presence.interval_offsets),
+        rows,
+        intervals.location.take(rows),
+        hour - hour // WEEK_HOURS * WEEK_HOURS,  # far quicker than %
+        np.log1p(seconds * (1 / ONE_SIGHTING)) + 0.25,
+        np.maximum(seconds * (1 / HOUR) - 0.5, 0),
+        np.log((abs(since) + ONE_SIGHTING) * (1 / TYPICAL_STAY)),
+        np.empty((len(rows), MAX_CANDIDATES), np.int8),
+    )
 
-    An hour borrows from the same hour of the other days, and a little from all hours. A last row of ones
-    answers for the places that are not contested.
-    """
-    chances = np.empty((len(person) + 1, WEEK_HOURS), np.float32)
-    totals = np.zeros((person[-1] + 1, WEEK_HOURS), np.float32)
-    for place in range(len(person)):
-        daily, overall = np.zeros(24), 0.0
-        for hour in range(WEEK_HOURS):
-            daily[hour % 24] += seconds[place, hour]
-        for hour in range(24):
-            overall += daily[hour]
-        for hour in range(WEEK_HOURS):
-            chances[place, hour] = (
-                seconds[place, hour] + daily[hour % 24] * (0.5 / 7) + overall * (0.1 / WEEK_HOURS) + 1
-            )
-            totals[person[place], hour] += chances[place, hour]
+
+@kernel
+def _train(
+    timeline: _Timeline, steps: _Steps, options: _Options, habits: _Habits, scores: np.ndarray
+) -> None:
+    """A person at a time, so that what is learnt of them stays in the processor's cache."""
+    offsets, start, seconds, option = timeline
+    for person in range(len(habits.counts)):
+        if not habits.counts[person]:
+            continue
+        for place in range(habits.counts[person]):
+            for hour in range(WEEK_HOURS):
+                habits.seconds[place, hour] = 0
+        for row in range(offsets[person], offsets[person + 1]):
+            _count(options, habits, option[row], start[row], seconds[row], 1.0)
+        for round_ in range(ROUNDS):
+            _estimate_emissions(options, person, round_ > 0)
+            _estimate_habits(habits, person)
+            slot = _viterbi(steps, options, habits.chances, person, scores)
+            for step in range(steps.offsets[person + 1] - 1, steps.offsets[person] - 1, -1):
+                row, chosen = steps.row[step], steps.location[step] * MAX_CANDIDATES + slot
+                slot = steps.came_from[step, slot]
+                if chosen != option[row]:
+                    _count(options, habits, option[row], start[row], seconds[row], -1.0)
+                    option[row] = chosen
+                    _count(options, habits, option[row], start[row], seconds[row], 1.0)
+
+
+@kernel
+def _count(options: _Options, habits: _Habits, option: int, start: int, seconds: int, sign: float) -> None:
+    options.recounted[option] += sign * seconds
+    add_by_hour(habits.seconds[options.habit[option]], start % WEEK, seconds, sign)
+
+
+@kernel
+def _estimate_emissions(options: _Options, person: int, recount: bool) -> None:
+    offsets, place, _, shared, weight, recounted, emission, place_weight = options
+    for location in range(offsets[person] // MAX_CANDIDATES, offsets[person + 1] // MAX_CANDIDATES):
+        place_weight[location] = 1e-9
+    for option in range(offsets[person], offsets[person + 1]):
+        if recount and shared[option]:
+            weight[option] = recounted[option] + MEMORY * weight[option]
+        place_weight[place[option]] += weight[option]
+    for option in range(offsets[person], offsets[person + 1]):
+        if shared[option]:
+            emission[option] = math.log(weight[option] / place_weight[place[option]])
+
+
+@kernel
+def _estimate_habits(habits: _Habits, person: int) -> None:
+    """An hour borrows from the same hour of the other days, and a little from all hours."""
+    counts, seconds, chances = habits
+    totals, daily = chances[-1], seconds[-1]  # rows that are free meanwhile
     for hour in range(WEEK_HOURS):
-        chances[-1, hour] = 1
-    for place in range(len(person)):
+        totals[hour] = 0
+    for place in range(counts[person]):
+        overall = 0.0
+        for hour in range(24):
+            daily[hour] = 0
+            for day in range(7):
+                daily[hour] += seconds[place, 24 * day + hour]
+            overall += daily[hour]
+        for day in range(7):
+            for hour in range(24):
+                chance = seconds[place, 24 * day + hour] + daily[hour] * (0.5 / 7)
+                chances[place, 24 * day + hour] = chance = chance + overall * (0.1 / WEEK_HOURS) + 1
+                totals[24 * day + hour] += chance
+    for hour in range(WEEK_HOURS):
+        totals[hour] = 1 / totals[hour]
+    for place in range(counts[person]):
         for hour in range(WEEK_HOURS):
-            chances[place, hour] /= totals[person[place], hour]
-    return chances
+            chances[place, hour] *= totals[hour]
+    for hour in range(WEEK_HOURS):
+        totals[hour] = 0
 
 
 @kernel
-def _viterbi(intervals: Intervals, evidence: np.ndarray, moving: np.ndarray, model: _Model) -> np.ndarray:
-    """`evidence` is the weight of each interval, and `moving` the chance of a move since the one before."""
-    person, location, _, _, seconds, start, _ = intervals
-    place, emission, habit_of, habits = model
-    rows = len(person)
-    came_from, leaders = np.zeros((rows, MAX_CANDIDATES), np.int8), np.zeros(rows, np.int8)
-    scores = np.zeros(
-        (2, MAX_CANDIDATES)
-    )  # of the best path to each candidate, for this interval and the one before
-    for row in range(rows):
-        now, before, here = row % 2, 1 - row % 2, location[row] * MAX_CANDIDATES
-        leader, previous = leaders[row - 1], location[row - 1] * MAX_CANDIDATES
-        follows = row > 0 and person[row] == person[row - 1]
-        hour = (start[row] + seconds[row] // 2) // HOUR % WEEK_HOURS
-        further_hours = max(seconds[row] / HOUR - 0.5, 0)
-        persisting = -max(moving[row] + 1, 0)  # the last place says less as time passes
+def _viterbi(steps: _Steps, options: _Options, chances: np.ndarray, person: int, scores: np.ndarray) -> int:
+    """Fill in the way back, and give the slot in which the best path ends."""
+    offsets, _, location, hours, evidence, further_hours, moving, came_from = steps
+    place, before, now = options.place, scores[0], scores[1]  # the scores of the best path to each candidate
+    previous, leader, best = 0, 0, 0.0
+    for step in range(offsets[person], offsets[person + 1]):
+        here, hour, follows = location[step] * MAX_CANDIDATES, hours[step], step > offsets[person]
+        leaving = best + min(moving[step], 0.0)
+        persisting = -max(moving[step] + 1, 0.0)  # the last place says less as time passes
         for slot in range(MAX_CANDIDATES):
             option = here + slot
-            habit = habits[habit_of[option], hour]
-            came_from[row, slot], score = leader, habit + (min(moving[row], 0) if follows else 0)
-            for source in range(MAX_CANDIDATES if follows else 0):
-                if place[previous + source] == place[option]:
-                    staying = scores[before, source] - scores[before, leader] + max(habit, persisting)
-                    if staying > score:
-                        came_from[row, slot], score = source, staying
-            scores[now, slot] = (
-                score + evidence[row] * emission[option] + HABIT_PER_HOUR * further_hours * habit
+            habit = chances[options.habit[option], hour]
+            if habit > 0:
+                habit = chances[options.habit[option], hour] = math.log(habit)
+            way, score = leader, leaving + habit
+            for source in range(MAX_CANDIDATES):
+                staying = before[source] + max(habit, persisting)
+                stays = follows & (place[previous + source] == place[option]) & (staying > score)
+                way, score = source if stays else way, staying if stays else score
+            came_from[step, slot] = way
+            now[slot] = (
+                score
+                + evidence[step] * options.emission[option]
+                + HABIT_PER_HOUR * further_hours[step] * habit
             )
-            if scores[now, slot] > scores[now, leaders[row]]:
-                leaders[row] = slot
-
-    options, slot = np.empty(rows, np.int32), leaders[rows - 1]
-    for row in range(rows - 1, -1, -1):
-        options[row], slot = location[row] * MAX_CANDIDATES + slot, came_from[row, slot]
-    return options
+        previous, leader, best = here, 0, now[0]
+        for slot in range(MAX_CANDIDATES):
+            before[slot] = now[slot]
+            leader, best = slot if now[slot] > best else leader, max(best, now[slot])
+    return leader

@@ -31,7 +31,8 @@ def max_gaps(hours: float | None) -> MaxGaps:
 
 def find_time_to_next(records: Records, located: np.ndarray) -> tuple[np.ndarray, int]:
     """Seconds from each record to whatever ends it, and how many short gaps were filled on the way."""
-    seconds = np.diff(records.instant, append=0)
+    seconds = np.empty_like(records.instant)
+    np.subtract(records.instant[1:], records.instant[:-1], out=seconds[:-1])
     last_rows = records.offsets[1:] - 1
     seconds[last_rows[last_rows >= 0]] = FOREVER
     gaps = np.flatnonzero(~located)

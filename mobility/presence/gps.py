@@ -7,7 +7,7 @@ import pandas as pd
 
 from mobility.cleaning.gps_spikes import Fixes
 from mobility.cleaning.records import Records
-from mobility.common.arrays import MINUTE
+from mobility.common.arrays import MINUTE, is_constant
 from mobility.common.compiled import kernel
 from mobility.common.flat_map import east_of, metres_apart
 from mobility.common.kinds import Kind
@@ -30,12 +30,14 @@ class Stops(NamedTuple):
 
 
 def too_coarse(track: np.ndarray, accuracy_m: np.ndarray, limit_m: float | None) -> np.ndarray:
-    """Whether each stated error is too large. By default, a track with few good fixes is allowed more."""
+    """The rows whose stated error is too large. By default, a track with few good fixes is allowed more."""
+    if is_constant(accuracy_m):
+        return np.empty(0, np.intp)
     coarse = accuracy_m > (limit_m or MAX_ACCURACY_M)
     if limit_m is None and coarse.any():
         good = pd.Series(accuracy_m).groupby(track).transform("quantile", 0.25).to_numpy()
         coarse &= accuracy_m > np.minimum(2 * good, LAXEST_ACCURACY_M)
-    return coarse
+    return np.flatnonzero(coarse)
 
 
 def gather_stops(seen: Records, time_to_next: np.ndarray, sensors: Sensors, settings: Settings) -> Stops:

@@ -10,11 +10,19 @@ import pandas as pd
 import pyarrow as pa
 
 from mobility.cleaning.records import NO_END, OBSERVATION, Records
-from mobility.common.arrays import offsets_of, sums_by
+from mobility.common.arrays import kept, offsets_of, sums_by
 from mobility.common.kinds import Kind
 from mobility.presence.gaps import AUTOMATIC, FOREVER, find_time_to_next, max_gaps
 from mobility.presence.gps import gather_stops, too_coarse
-from mobility.presence.locations import Locations, Names, Naming, describe_locations, name_locations
+from mobility.presence.locations import (
+    Locations,
+    Names,
+    Naming,
+    Use,
+    count_use,
+    describe_locations,
+    name_locations,
+)
 from mobility.presence.sensors import Sensors, classify
 from mobility.presence.stops import inside_another_stop, with_stated_ends, without_absurd_ends
 from mobility.presence.towers import Sightings, hold_times
@@ -32,9 +40,6 @@ class Intervals(NamedTuple):
     seconds: np.ndarray
     start: np.ndarray  # on the local wall clock
     end: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Intervals":
-        return Intervals(*(column[rows] for column in self))
 
 
 class Trails(NamedTuple):
@@ -58,6 +63,7 @@ class Presence:
     intervals: Intervals
     locations: Locations
     names: Names
+    use: Use  # of each name
     coarse_fixes: np.ndarray  # per person
     changes: Counter[str]  # what was filled, trimmed or left unobserved
 
@@ -83,23 +89,30 @@ def find_presence(records: Records, renumbered: pd.DataFrame, settings: Settings
     tracks, owner = split_tracks(records)
     tracks, absurd = without_absurd_ends(tracks)
     coarse = too_coarse(tracks.person, tracks.accuracy_m, settings.max_accuracy_m)
-    if coarse.any():
-        coarse &= (tracks.code < 0) & (tracks.end == NO_END)
-    timed, naming, changes = _time_tracks(tracks[~coarse], renumbered, settings)
-    changes |= {"absurd ends ignored": absurd, "coarse fixes passed over": int(coarse.sum())}
+    coarse = coarse[(tracks.code[coarse] < 0) & (tracks.end[coarse] == NO_END)]
+    coarse_by_person = np.bincount(owner[tracks.person[coarse]], minlength=len(records.user_ids))
+    tracks = tracks.without(coarse)
+    timed, naming, changes = _time_tracks(tracks, renumbered, settings)
+    changes |= {"absurd ends ignored": absurd, "coarse fixes passed over": len(coarse)}
     if len(owner) > len(records.user_ids):
-        timed, changes["rows passed over for a better sensor"] = merge_tracks(
-            timed, tracks[~coarse], owner, gaps
-        )
+        timed, changes["rows passed over for a better sensor"] = merge_tracks(timed, tracks, owner, gaps)
         naming = name_locations(timed.seen, renumbered)
 
-    (seen, seconds, sensors), (ids, names, name) = timed, naming
+    seen, seconds, sensors = timed
     intervals = Intervals(
-        seen.person, names.location[name], name, seen.instant, seconds, seen.time, _local_ends(seen, seconds)
+        seen.person,
+        naming.location,
+        naming.name,
+        seen.instant,
+        seconds,
+        seen.time,
+        _local_ends(seen, seconds),
     )
-    locations = describe_locations(naming, seconds, seen, renumbered)
-    coarse_by_person = np.bincount(owner[tracks.person[coarse]], minlength=len(records.user_ids))
-    return Presence(sensors, ids, intervals, locations, names, coarse_by_person, +Counter(changes))
+    use = count_use(naming, seconds)
+    locations = describe_locations(naming, use, seconds, seen, renumbered)
+    return Presence(
+        sensors, naming.ids, intervals, locations, naming.names, use, coarse_by_person, +Counter(changes)
+    )
 
 
 def _time_tracks(
@@ -108,26 +121,27 @@ def _time_tracks(
     """How long each record holds, with GPS fixes gathered into stops."""
     gaps, located = max_gaps(settings.max_gap_hours), tracks.located
     time_to_next, filled_gaps = find_time_to_next(tracks, located)
-    seen, time_to_next = tracks[located], time_to_next[located]
+    seen, time_to_next = tracks[located], kept(time_to_next, located)
     sensors = classify(seen, settings.stop_radius_m)
-    silences = sums_by(seen.offsets, (time_to_next > gaps.usual) & (time_to_next < FOREVER))
-    inside_another = inside_another_stop(seen)
-    seen, time_to_next = seen[~inside_another], time_to_next[~inside_another]
+    silent = np.flatnonzero(time_to_next > gaps.usual)
+    silences = np.bincount(seen.person[silent[time_to_next[silent] < FOREVER]], minlength=len(sensors.kind))
+    if len(inside_another := inside_another_stop(seen)):
+        seen, time_to_next = seen.without(inside_another), np.delete(time_to_next, inside_another)
     if (sensors.kind == Kind.GPS).any():
         stops = gather_stops(seen, time_to_next, sensors, settings)
         seen, time_to_next = replace(seen[stops.row], lat=stops.lat, lon=stops.lon), stops.seconds
 
-    _, names, name = naming = name_locations(seen, renumbered)
-    sightings = Sightings(seen.offsets, names.location[name], seen.time, time_to_next)
-    seconds = hold_times(sightings, sensors.kind, len(names.first_of_location), gaps)
+    naming = name_locations(seen, renumbered)
+    sightings = Sightings(seen.offsets, naming.location, seen.time, time_to_next)
+    seconds = hold_times(sightings, sensors.kind, len(naming.names.first_of_location), gaps)
     silences -= sums_by(seen.offsets, seconds > gaps.usual) * (sensors.kind == Kind.TOWER_LOG)
     always_logging = np.isin(sensors.kind, (Kind.TOWER_LOG, Kind.GPS)) & ~sensors.pauses
     seconds, changes = with_stated_ends(seen, seconds, sensors.kind, gaps)
     changes |= {
-        "rows without signal": int(np.count_nonzero(~located & (tracks.power == OBSERVATION))),
+        "rows without signal": int(np.count_nonzero(tracks.power[np.flatnonzero(~located)] == OBSERVATION)),
         "short gaps filled": filled_gaps,
         "long silences left unobserved": int(silences[always_logging].sum()),
-        "stops inside another passed over": int(np.count_nonzero(inside_another)),
+        "stops inside another passed over": len(inside_another),
     }
     return Timed(seen, seconds, sensors), naming, changes
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from mobility.cleaning.records import Records
 from mobility.cleaning.renumbering import latest_ids
+from mobility.common.arrays import HOUR, take
 from mobility.common.compiled import kernel
 from mobility.common.flat_map import east_of
 from mobility.common.rows import POSITION
@@ -34,12 +35,20 @@ class Locations(NamedTuple):
     lon: np.ndarray
     seconds: np.ndarray
     intervals: np.ndarray
+    visits: np.ndarray
+
+
+class Use(NamedTuple):
+    seconds: np.ndarray
+    intervals: np.ndarray
+    visits: np.ndarray  # an interval of under an hour is part of one, since flapping is no new evidence
 
 
 class Naming(NamedTuple):
     ids: pa.Table  # a row for each code
     names: Names
     name: np.ndarray  # each record's row among the names
+    location: np.ndarray  # likewise
 
 
 def name_locations(seen: Records, renumbered: pd.DataFrame) -> Naming:
@@ -49,16 +58,31 @@ def name_locations(seen: Records, renumbered: pd.DataFrame) -> Naming:
     tower_of_code = (
         latest_ids(ids["location_id"].combine_chunks(), renumbered).dictionary_encode().indices.to_numpy()
     )
-    return Naming(ids, Names(person, code, *_number_by_person(person, tower_of_code[code], len(ids))), name)
+    names = Names(person, code, *_number_by_person(person, tower_of_code[code], len(ids)))
+    return Naming(ids, names, name, take(names.location, name))
+
+
+def count_use(naming: Naming, seconds: np.ndarray) -> Use:
+    """Of each name, from the seconds of each record."""
+    totals = np.zeros((len(naming.names.code), len(Use._fields)), np.int64)
+    _add_use(naming.name, seconds, totals)
+    return Use(totals[:, 0], totals[:, 1], totals[:, 2] / HOUR)
+
+
+@kernel
+def _add_use(name: np.ndarray, seconds: np.ndarray, totals: np.ndarray) -> None:
+    for row in range(len(name)):
+        totals[name[row], 0] += seconds[row]
+        totals[name[row], 1] += 1
+        totals[name[row], 2] += min(seconds[row], HOUR)
 
 
 def describe_locations(
-    naming: Naming, seconds: np.ndarray, seen: Records, renumbered: pd.DataFrame
+    naming: Naming, use: Use, seconds: np.ndarray, seen: Records, renumbered: pd.DataFrame
 ) -> Locations:
     """`seconds` are those of each record that was `seen`."""
-    ids, names, name = naming
+    ids, names, name, _ = naming
     count, first = len(names.code), names.first_of_location
-    totals, intervals = np.bincount(name, seconds, count), np.bincount(name, minlength=count)
     if seen.has_fixes:
         lat, lon = _mean_positions(name, seconds + 1.0, seen.lat, seen.lon, count)
     else:
@@ -70,9 +94,10 @@ def describe_locations(
     return Locations(
         names.person[first],
         names.code[first],
-        *_mean_positions(names.location, totals + 1.0, lat, lon, len(first)),
-        np.bincount(names.location, totals, len(first)).astype(float),
-        np.bincount(names.location, intervals, len(first)).astype(np.int64),
+        *_mean_positions(names.location, use.seconds + 1.0, lat, lon, len(first)),
+        np.bincount(names.location, use.seconds, len(first)).astype(float),
+        np.bincount(names.location, use.intervals, len(first)).astype(np.int64),
+        np.bincount(names.location, use.visits, len(first)).astype(float),
     )
 
 

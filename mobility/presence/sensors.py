@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobility.cleaning.gps_spikes import Fixes
-from mobility.cleaning.records import NO_END, Records
+from mobility.cleaning.records import Records
 from mobility.common.arrays import DAY, HOUR, MINUTE, sums_by
 from mobility.common.compiled import kernel
 from mobility.common.flat_map import metres_apart
@@ -105,7 +105,7 @@ def classify(seen: Records, radius_m: float | None) -> Sensors:
 
 def _are_stops(seen: Records, per_day: np.ndarray) -> np.ndarray:
     """Rows with an end are stops, unless they are as short as calls, or lie on a network's towers."""
-    stops = seen[seen.end != NO_END]
+    stops = seen[seen.with_end]
     offsets, seconds = stops.offsets, stops.end - stops.instant
     rows = np.diff(offsets)
     on_a_cell = np.append(stops.locations["cell"].is_valid().to_numpy(), False)[stops.code]

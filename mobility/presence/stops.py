@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mobility.cleaning.records import NO_END, Records
-from mobility.common.arrays import DAY
+from mobility.common.arrays import DAY, in_turn
 from mobility.common.kinds import Kind
 from mobility.presence.gaps import MOMENT, MaxGaps, find_time_to_next
 
@@ -14,7 +14,7 @@ MAX_LENGTH, MAX_TIMES_USUAL = 21 * DAY, 20  # an end beyond both is a placeholde
 
 
 def without_absurd_ends(records: Records) -> tuple[Records, int]:
-    rows = np.flatnonzero(records.end != NO_END)
+    rows = records.with_end
     seconds = records.end[rows] - records.instant[rows]
     if not (seconds > MAX_LENGTH).any():
         return records, 0
@@ -26,13 +26,11 @@ def without_absurd_ends(records: Records) -> tuple[Records, int]:
 
 
 def inside_another_stop(seen: Records) -> np.ndarray:
-    """Trimming the outer stop would lose the rest of it. One of over a day may just have a wrong end."""
-    rows, inside = np.flatnonzero(seen.end != NO_END), np.zeros(len(seen.end), bool)
-    owner = seen.person[rows].astype(np.int64) << 40
-    start, end = owner + seen.instant[rows], owner + seen.end[rows]
+    """Their rows. Trimming the outer stop would lose the rest of it. One of over a day may end wrongly."""
+    rows = seen.with_end
+    start, end = (in_turn(seen.person[rows], edge[rows]) for edge in (seen.instant, seen.end))
     covered_until = np.maximum.accumulate(np.where(end - start <= DAY, end, start))
-    inside[rows[1:]] = end[1:] < covered_until[:-1]
-    return inside
+    return rows[1:][end[1:] < covered_until[:-1]]
 
 
 def with_stated_ends(
@@ -42,9 +40,9 @@ def with_stated_ends(
 
     A stop without an end lasts until the next begins, if that is within a night.
     """
-    has_end = seen.end != NO_END
-    if not has_end.any():
+    if not len(seen.with_end):
         return seconds, {}
+    has_end = seen.end != NO_END
     is_stop, until_next = kind[seen.person] == Kind.STOPS, find_time_to_next(seen, seen.located)[0]
     guessed = np.where(until_next <= gaps.steady, until_next, MOMENT)
     stated = np.where(has_end, seen.end - seen.instant, guessed * is_stop)

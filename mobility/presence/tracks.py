@@ -10,6 +10,7 @@ from mobility.cleaning.records import NO_END, Records
 from mobility.common.arrays import (
     DAY,
     following,
+    in_turn,
     is_constant,
     number_within,
     rank_within,
@@ -39,7 +40,8 @@ class Timed(NamedTuple):
 def split_tracks(records: Records) -> tuple[Records, np.ndarray]:
     """The records with a track in place of each person, and the person of each track."""
     people = np.arange(len(records.user_ids), dtype=np.int32)
-    if not records.has_fixes and is_constant(records.device):
+    only_fixes = is_constant(records.end) and not len(records.locations)
+    if is_constant(records.device) and (only_fixes or not records.has_fixes):
         return records, people
     records = _without_serving_cells(records)
     is_fix = (records.code < 0) & (records.end == NO_END)
@@ -85,14 +87,14 @@ def merge_tracks(timed: Timed, tracks: Records, owner: np.ndarray, gaps: MaxGaps
     # Even while the phone is off, a tablet that lies at home does not show where its owner is.
     speaks = is_carried | (device == device[rank == 0][owner]) | ~is_carried[rank == 0][owner]
 
-    start = (owner[seen.person].astype(np.int64) << 40) + seen.instant  # one clock for everyone, in turn
+    start = in_turn(owner[seen.person], seen.instant)
     end = start + np.maximum(seconds, 1)
     # A sensor that runs all the time also speaks for the travel between its sightings.
     bridges = np.isin(sensors.kind, (Kind.GPS, Kind.TOWER_LOG))[seen.person]
     bridges &= following(same_as_previous(seen.person)) & (following(start) - end <= gaps.usual)
     until = np.where(bridges, np.maximum(following(start), end), end)
 
-    recorded = (owner[tracks.person].astype(np.int64) << 40) + tracks.instant
+    recorded = in_turn(owner[tracks.person], tracks.instant)
     pieces, covered, passed_over = [], np.empty((2, 0), np.int64), len(recorded)
     for turn in range(rank.max() + 1):
         rows = np.flatnonzero(((rank == turn) & speaks)[seen.person])

@@ -9,24 +9,35 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 ROW_GROUP_ROWS = 131_072  # about how much is read to fetch one person
+SAMPLE_ROWS = 2000
 NULLABLE_NUMBERS = {"area", "cell", "tower_index", "device", "home_place", "work_place", "rank", "main_place"}
 NULLABLE_NUMBERS |= {"home_area", "work_area", "segment", "area_id"}
 
 
 def write_parquet(table: pa.Table, path: Path) -> None:
     times = [column.name for column in table.schema if pa.types.is_timestamp(column.type)]
+    ids = [column.name for column in table.schema if pa.types.is_dictionary(column.type)]
+    # Numbers that seldom repeat, as in GPS fixes, pack four times as fast with their bytes apart.
+    varied = [name for name in table.column_names if _seldom_repeats(table[name])]
     with pq.ParquetWriter(
         path,
         table.schema,
         store_schema=False,
-        use_dictionary=[column.name for column in table.schema if pa.types.is_dictionary(column.type)],
-        column_encoding=dict.fromkeys(times, "DELTA_BINARY_PACKED"),
-        compression={name: "none" if name in times else "snappy" for name in table.column_names},
+        use_dictionary=ids,
+        column_encoding=dict.fromkeys(times, "DELTA_BINARY_PACKED")
+        | dict.fromkeys(varied, "BYTE_STREAM_SPLIT"),
+        compression={name: "none" if name in times + ids else "snappy" for name in table.column_names},
         write_statistics=["user_id"],
+        write_batch_size=16_384,
     ) as writer:
         writer.write_table(table, row_group_size=ROW_GROUP_ROWS)
         schema = _schema_for_readers(table.schema).serialize()
         writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(schema)})
+
+
+def _seldom_repeats(column: pa.ChunkedArray) -> bool:
+    sample = column[:SAMPLE_ROWS]
+    return pa.types.is_floating(column.type) and len(sample.unique()) > SAMPLE_ROWS / 2
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:

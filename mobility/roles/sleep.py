@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mobility.common.arrays import DAY, HOUR, following, same_as_previous
+from mobility.common.arrays import DAY, HOUR, following, in_turn, same_as_previous
 from mobility.common.clock import fold_time
 from mobility.roles.rhythm import Table
 
@@ -38,8 +38,8 @@ def find_sleep(candidates: Table, stays: pd.DataFrame, home_chance: np.ndarray) 
     row_of[candidates["place"]] = np.arange(count)
     row = row_of[place]
 
-    anywhere = fold_time(person, people, start, end - start, DAY, 24)
-    by_place = fold_time(row, count, start, end - start, DAY, 24) * home_chance[:, None]
+    anywhere = fold_time(person, people, start, end - start)
+    by_place = fold_time(row, count, start, end - start) * home_chance[:, None]
     at_home = np.bincount((owner[:, None] * 24 + np.arange(24)).ravel(), by_place.ravel(), people * 24)
     at_home = at_home.reshape(-1, 24)
     # For someone who is seen at home at night, silence by day is a building without reception.
@@ -62,9 +62,10 @@ def find_sleep(candidates: Table, stays: pd.DataFrame, home_chance: np.ndarray) 
     halves = (silent.astype(float) + np.roll(silent, 1)) / 2
     active = (seen + halves) * (end - start <= MAX_ACTIVE_STAY)
 
-    key, clock = (person.astype(np.int64) << 40), owner.astype(np.int64) << 40
-    first = np.searchsorted(np.maximum.accumulate(key + end), clock + candidates["start"], "right")
-    stop = np.searchsorted(np.maximum.accumulate(key + start), clock + candidates["end"])
+    first = np.searchsorted(
+        np.maximum.accumulate(in_turn(person, end)), in_turn(owner, candidates["start"]), "right"
+    )
+    stop = np.searchsorted(np.maximum.accumulate(in_turn(person, start)), in_turn(owner, candidates["end"]))
     stay = np.flatnonzero(row >= 0)
     stay = stay[(first[row[stay]] <= stay) & (stay < stop[row[stay]])]
 

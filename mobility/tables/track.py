@@ -5,7 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.common.arrays import DAY, filled
+from mobility.common.arrays import DAY, marked
+from mobility.common.arrow import filled
 from mobility.common.geometry import distance_m
 from mobility.measures.paths import Track
 from mobility.presence.gps import too_coarse
@@ -20,7 +21,9 @@ def to_track(records: pd.DataFrame, people: pd.Series, max_accuracy_m: float | N
     time = records["time"].to_numpy("datetime64[s]")
     has_id = records["location_id"].notna()
     usable = (has_id | records["lat"].notna()) & (person >= 0)
-    usable &= has_id | ~too_coarse(person, records["accuracy_m"].to_numpy(), max_accuracy_m)
+    usable &= has_id | ~marked(
+        too_coarse(person, records["accuracy_m"].to_numpy(), max_accuracy_m), len(records)
+    )
     rows = np.flatnonzero(usable)
     if records["device"].nunique() > 1:
         rows = rows[

@@ -30,4 +30,4 @@ def test_an_hour_goes_to_the_place_with_most_of_its_minutes(steps):
 def test_folding_counts_every_minute_in_its_hour_of_the_day(steps):
     place, start, end, minutes, where = by_minute(steps)
     expected = np.bincount(where * 24 + minutes // 60 % 24, minlength=72).reshape(3, 24) * 60
-    assert (fold_time(place.astype(np.int32), 3, start, end - start, 86400, 24) == expected).all()
+    assert (fold_time(place.astype(np.int32), 3, start, end - start) == expected).all()

@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.common.arrays import example_rows, filled
+from mobility.common.arrays import example_rows, marked
+from mobility.common.arrow import filled
 from mobility.common.rows import POSITION
 from mobility.loaders.values.modifiers import signed
 from mobility.loaders.values.scalars import (
@@ -99,7 +100,7 @@ def to_locations(columns: Columns, *, dotted: bool) -> LocationIds | None:
     parts = {meaning: columns[meaning] for meaning in ("area", "cell", "mcc", "mnc") if meaning in columns}
     if "location_id" in columns:
         codes, values = encode(columns["location_id"])
-        example = example_rows(codes, len(values)) if parts else None
+        example = example_rows(codes, len(values)).clip(0) if parts else None
         distinct = {meaning: _known_ids(decoded(part.take(example))) for meaning, part in parts.items()}
         ids = _known_ids(values)
     elif "cell" in parts:
@@ -167,22 +168,23 @@ def to_positions(columns: Columns) -> tuple[np.ndarray, np.ndarray, dict[str, np
         lat, lon = _from_points(decoded(given[0]))
     else:
         return None
-    good = (np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))
-    if good.all():
-        return lat, lon, {}
-    if (eastern := (lon > 180) & (lon <= 360)).any():  # longitudes may run from 0 to 360
-        lon = np.where(eastern, lon - 360, lon)
-    unreadable = np.isnan(lat) | np.isnan(lon)
-    unreadable[unreadable] = ~np.logical_and.reduce(
-        [is_missing(values.filter(unreadable)) for values in given]
+    rows = np.flatnonzero(~((np.abs(lat) <= 90) & (np.abs(lon) <= 180) & ((lat != 0) | (lon != 0))))
+    north, east = lat[rows], lon[rows]
+    if (eastern := (east > 180) & (east <= 360)).any():  # longitudes may run from 0 to 360
+        lon = lon.copy()
+        lon[rows] = east = east - 360 * eastern
+    unreadable = (np.isnan(north) | np.isnan(east)) & ~np.all(
+        [is_missing(each.take(rows)) for each in given], axis=0
     )
-    faults = {
+    found = {
         "coordinates unreadable": unreadable,
-        "coordinates out of range": ~unreadable & ((np.abs(lat) > 90) | (np.abs(lon) > 180)),
-        "coordinates 0,0": (lat == 0) & (lon == 0),
+        "coordinates out of range": ~unreadable & ((np.abs(north) > 90) | (np.abs(east) > 180)),
+        "coordinates 0,0": (north == 0) & (east == 0),
     }
-    if not (faulty := np.logical_or.reduce(list(faults.values()))).any():
+    faults = {fault: marked(rows[where], len(lat)) for fault, where in found.items() if where.any()}
+    if not faults:
         return lat, lon, {}
+    faulty = np.any([*faults.values()], axis=0)
     return np.where(faulty, np.nan, lat), np.where(faulty, np.nan, lon), faults
 
 

@@ -9,6 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobility.common.arrays import take
+from mobility.common.arrow import coded, filled
+
 MISSING = pa.array(["", "-", "?", "\\n", "na", "n/a", "#n/a", "nan", "nat", "<na>", "none", "null"])
 # What a spreadsheet leaves of a long number: the first digits, which many ids share.
 MANGLED = r"(?i)^\d([.,]\d*)?e\+\d\d+$"
@@ -66,7 +69,7 @@ def to_numbers(values: pa.Array, *, decimal_comma: bool = True) -> np.ndarray:
     try:
         # A failing cast is slow, so try it on a few values first.
         values[:100].cast(pa.float64(), safe=False)
-        return values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return filled(values.cast(pa.float64(), safe=False), np.nan)
     except pa.ArrowInvalid:
         text = to_text(values)
     if not pc.all(pc.string_is_ascii(text)).as_py():
@@ -88,18 +91,15 @@ def encode(values: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """The distinct values, and each row's index among them. A null is one of the values."""
     encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
     indices, distinct = encoded.indices.cast(pa.int32()), encoded.dictionary
-    if indices.null_count:
-        indices = indices.fill_null(len(distinct))
-        distinct = pa.concat_arrays([distinct, pa.nulls(1, distinct.type)])
-    return indices.to_numpy(), distinct
+    codes = filled(indices, len(distinct))
+    return codes, pa.concat_arrays([distinct, pa.nulls(1, distinct.type)]) if indices.null_count else distinct
 
 
 def id_column(codes: np.ndarray, ids: pa.Array) -> pa.DictionaryArray:
     """`ids[codes]` as a dictionary without nulls or repeats."""
-    encoded = ids.dictionary_encode()
+    encoded, codes = ids.dictionary_encode(), codes.astype(np.int32, copy=False)
     unchanged = len(encoded.dictionary) == len(ids)
-    indices = pa.array(codes, pa.int32()) if unchanged else encoded.indices.take(codes)
-    return pa.DictionaryArray.from_arrays(indices, encoded.dictionary, safe=False)
+    return coded(codes if unchanged else take(filled(encoded.indices, -1), codes), encoded.dictionary)
 
 
 def to_ids(values: pa.Array) -> pa.Array:

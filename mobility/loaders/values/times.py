@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from mobility.common.arrays import DAY
+from mobility.common.arrow import filled
 from mobility.common.errors import MobilityError
 from mobility.common.time_zones import check_zone, offsets_at
 from mobility.loaders.values.scalars import (
@@ -158,10 +159,7 @@ def _checked(
 
 
 def _seconds(timestamps: pa.Array) -> np.ndarray:
-    ticks = timestamps.view(pa.int64())
-    if ticks.null_count:
-        ticks = ticks.fill_null(np.iinfo(np.int64).min)
-    return ticks.to_numpy() // PER_SECOND[timestamps.type.unit]
+    return filled(timestamps, np.iinfo(np.int64).min) // PER_SECOND[timestamps.type.unit]
 
 
 def _from_timestamps(values: pa.Array) -> Times:
