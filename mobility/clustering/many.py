@@ -1,5 +1,6 @@
 """Thousands of tiny clustering problems in one call."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -43,11 +44,13 @@ def partition_many(
             # Rows of zeros have no direction for the cosine method, and stay with the heaviest cluster.
             labels[rows] = model.fit_predict(points[rows], sample_weight=weights[rows]).clip(0) if k else 0
         return labels
-    draws = np.stack(
-        [np.random.default_rng(start).random((ks.max(initial=1), TRIALS)) for start in range(restarts)]
-    )
-    _kmeans_many(Problems(points, weights, offsets, ks), draws, labels)
+    _kmeans_many(Problems(points, weights, offsets, ks), _draws(restarts, int(ks.max(initial=1))), labels)
     return labels
+
+
+@cache
+def _draws(restarts: int, k: int) -> np.ndarray:
+    return np.stack([np.random.default_rng(start).random((k, TRIALS)) for start in range(restarts)])
 
 
 @kernel

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobility.common.arrays import DAY, HOUR
+from mobility.common.arrays import HOUR, WEEK
 from mobility.common.compiled import kernel
+
+WEEKS_BEFORE_1970 = 200_000 * WEEK  # earlier than any date
 
 
 class Hours(NamedTuple):
@@ -28,9 +30,9 @@ def fold_time(
     group: np.ndarray, groups: int, start: np.ndarray, seconds: np.ndarray, number: np.ndarray | None = None
 ) -> np.ndarray:
     """Groups × 24: the seconds in each hour of the clock. Groups go by their `number`; -1 is left out."""
-    folded, number = np.zeros((groups, 24)), np.arange(groups + 1) if number is None else number
-    _fold(group, np.where(number < groups, number, -1).astype(np.int32), start, seconds, folded)
-    return folded
+    folded, number = np.zeros((groups + 1, 24)), np.arange(groups + 1) if number is None else number
+    _fold(group, number, start, seconds, folded)
+    return folded[:-1]
 
 
 @kernel
@@ -38,20 +40,22 @@ def _fold(
     group: np.ndarray, number: np.ndarray, start: np.ndarray, seconds: np.ndarray, folded: np.ndarray
 ) -> None:
     for row in range(len(group)):
-        if number[group[row]] >= 0:
-            add_by_hour(folded[number[group[row]]], start[row] % DAY, seconds[row], 1.0)
+        add_by_hour(folded, number[group[row]], start[row], seconds[row], 1.0)
 
 
 @kernel
-def add_by_hour(hours: np.ndarray, since: int, seconds: int, weight: float) -> None:
-    """Add a span to a cycle of hours, in which it begins `since` seconds from the start."""
-    hour = np.uint64(since) // np.uint64(HOUR)
-    room = (np.int64(hour) + 1) * HOUR - since
-    while seconds > room:
-        hours[hour] += weight * room
-        hour = hour + np.uint64(1) if hour + 1 < len(hours) else np.uint64(0)
-        seconds, room = seconds - room, HOUR
-    hours[hour] += weight * max(seconds, 0)
+def add_by_hour(table: np.ndarray, row: int, start: int, seconds: int, weight: float) -> None:
+    """Add a span to a row of a table, whose columns are the hours of a day or of a week."""
+    # Dividing is several times as quick without a sign, and by a constant.
+    since = np.uint64(start + WEEKS_BEFORE_1970)
+    hour = since // np.uint64(HOUR)
+    room = np.int64((hour + np.uint64(1)) * np.uint64(HOUR) - since)
+    while True:
+        column = hour % np.uint64(24) if table.shape[1] == 24 else hour % np.uint64(WEEK // HOUR)
+        table[row, column] += weight * max(min(seconds, room), 0)
+        if seconds <= room:
+            return
+        hour, seconds, room = hour + np.uint64(1), seconds - room, HOUR
 
 
 def place_by_hour(person: np.ndarray, place: np.ndarray, start: np.ndarray, end: np.ndarray) -> Hours:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from mobility.common.arrow import single_array
 from mobility.loaders.files import reading
 
-BLOCK_ROWS = 2**19  # half of a usual row group
+BLOCK_ROWS = 2**20  # a usual row group
 SAMPLE_ROWS = 2000
 
 

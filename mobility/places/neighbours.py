@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mobility.common.arrays import DAY, HOUR, WEEK, across, marked, rank_within, take
-from mobility.common.clock import add_by_hour
+from mobility.common.clock import WEEKS_BEFORE_1970, add_by_hour
 from mobility.common.compiled import kernel
 from mobility.places.candidates import Candidates
 from mobility.places.votes import MAX_CANDIDATES
@@ -115,13 +115,14 @@ def _find_shifts(
         for here in range(TOWERS):
             for hour in range(WEEK // HOUR):
                 hours[here, hour] = 0
-        days, total = 0, 0
+        days, today, total = 0, np.uint64(0), 0
         for row in range(offsets[person], offsets[person + 1]):
             # However long the phone then keeps it, a tower is one draw from the mix.
             here, draw = tower[location[row]], min(seconds[row], HOUR)
-            add_by_hour(hours[here], start[row] % WEEK, draw, 1.0)
+            add_by_hour(hours, here, start[row], draw, 1.0)
             total += draw * (here >= 0)
-            days += row == offsets[person] or start[row] // DAY != start[row - 1] // DAY
+            day = np.uint64(start[row] + WEEKS_BEFORE_1970) // np.uint64(DAY)
+            days, today = days + (day != today), day
         out.days[person] = days
         for here in range(TOWERS):
             for part in range(PARTS):  # twice over, so that a shift can run past the end of the week

@@ -144,7 +144,7 @@ def _train(
 @kernel
 def _count(options: _Options, habits: _Habits, option: int, start: int, seconds: int, sign: float) -> None:
     options.recounted[option] += sign * seconds
-    add_by_hour(habits.seconds[options.habit[option]], start % WEEK, seconds, sign)
+    add_by_hour(habits.seconds, options.habit[option], start, seconds, sign)
 
 
 @kernel

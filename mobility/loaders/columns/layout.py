@@ -55,6 +55,11 @@ class Layout:
     def first_time(self) -> str:
         return "start" if "start" in self.meanings else "time"
 
+    def without(self, *unused: str) -> "Layout":
+        return replace(
+            self, meanings={each: name for each, name in self.meanings.items() if each not in unused}
+        )
+
     def says(self, meaning: str, *marks: str) -> bool:
         """Whether the column's name carries a mark, such as `utc`."""
         return any(word.endswith(marks) for word in words(self.meanings.get(meaning, "")))
@@ -124,8 +129,8 @@ def settle_layouts(
     if shift := checks.epoch_shift(name, layout.meanings[clock], columns[clock], epoch=epoch, placed=placed):
         layout = replace(layout, epoch_s=shift)
         columns = layout.select(sample)
-    if "location_id" in columns:
-        layout = replace(layout, dotted=is_dotted(columns["location_id"]))
+    if "location_id" in columns and is_dotted(columns["location_id"]):
+        layout = replace(layout.without("area", "cell"), dotted=True)  # the id holds both
     styles = _time_styles(tables, layout, columns, chosen.get(DATE_ORDER))
     # Only hours and offsets are checked, so an order of dates that is still open does no harm.
     style = replace(styles[0], order=styles[0].order or DAY_FIRST, order_with_dots=DAY_FIRST)
@@ -146,7 +151,7 @@ def _with_duration(file: str, layout: Layout, rows: pa.Table, chosen: Mapping[st
         and (unit := stop_unit(file, name, columns, layout.times(columns), chosen))
     ):
         return replace(layout, duration_unit_s=unit)
-    return replace(layout, meanings={m: n for m, n in layout.meanings.items() if m != "duration"})
+    return layout.without("duration")
 
 
 def _clock_digits(tables: Sequence[Table], layout: Layout, sample: pa.Table) -> int:

@@ -42,7 +42,9 @@ class ParquetTable(Table):
         ids = [name for name in columns or () if {"user_id", "location_id", "cell"} & fits(name).keys()]
         row = self.first_row
         with pq.ParquetFile(self.path, read_dictionary=ids, buffer_size=4 * MB, pre_buffer=False) as file:
-            for values in file.iter_batches(BLOCK_ROWS, self.row_groups, columns):
+            for values in file.iter_batches(
+                BLOCK_ROWS, self.row_groups, columns, use_threads=not self.row_groups
+            ):
                 yield Block(pa.table(values), range(row, row + len(values)))
                 row += len(values)
 
@@ -55,4 +57,4 @@ class ParquetTable(Table):
             if end - first >= PART_ROWS or group == metadata.num_row_groups - 1:
                 parts.append(replace(self, row_groups=groups, first_row=first))
                 groups, first = [], end
-        return parts or [self]
+        return parts if len(parts) > 1 else [self]
