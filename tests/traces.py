@@ -54,3 +54,8 @@ def assert_same_tables(result, other):
     assert result.tables == other.tables
     for name in result.tables:
         pd.testing.assert_frame_equal(result.table(name), other.table(name), obj=name)
+
+
+def as_table(grouped):
+    """Grouped rows with their people's ids."""
+    return grouped.rows.table.add_column(0, "user_id", grouped.user_ids.take(grouped.person))

@@ -238,7 +238,7 @@ def _locations(analysis: Analysis, place_ids: np.ndarray) -> pa.Table:
             "hours": presence.use.seconds / HOUR,
             "rank": _known(clusters.rank[location] + 1, 0),
             "outlier": clusters.outlier[location] != Outlier.NO,
-            "outlier_reason": pa.array(REASONS).take(clusters.outlier[location]),
+            "outlier_reason": coded(clusters.outlier[location].astype(np.int32) - 1, pa.array(REASONS[1:])),
             "main_place": _known(place_ids[main_place[location]], -1),
             "lat": _numbers(locations.lat[location]),
             "lon": _numbers(locations.lon[location]),

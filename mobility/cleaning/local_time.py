@@ -21,15 +21,13 @@ _CLOCKS = {"time": "utc_offset", "end": "end_utc_offset"}
 def localise(grouped: Grouped, tz: str | None) -> Grouped:
     """Turn UTC rows into local ones and, if `tz` is given, give times without a zone their offset.
 
-    The rows are of whole people, each in file order. The result has the same rows.
+    The rows are of whole people, each in file order. The result has the same rows, and no `is_utc` column.
     """
     loaded, zone = grouped.rows, check_zone(tz)
     if not len(loaded) or (zone is None and "is_utc" not in loaded.table.column_names):
         return grouped
     is_utc = _numbers(loaded.table, "is_utc", False)
-    rows = loaded.table
-    if zone is None and not is_utc.any():
-        return grouped
+    rows = loaded.table.drop_columns([name for name in loaded.table.column_names if name == "is_utc"])
     people = grouped.person
     zones = [(zone, is_utc)] if zone else list(_zones_from_positions(grouped, is_utc))
     start = None

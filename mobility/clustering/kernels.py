@@ -1,7 +1,8 @@
 """The compiled loops: distances, k-means++ and Lloyd's algorithm.
 
 Points come as `columns`, of shape (features, points), so that every inner loop runs over
-neighbouring values and is vectorised. Centres are rows, as everywhere else.
+neighbouring values and is vectorised. Centres are rows, as everywhere else. `spare` is room for
+three distances per point: on tiny problems, making it would take longer than the work.
 """
 
 from typing import cast
@@ -40,10 +41,14 @@ def measure(columns: np.ndarray, centres: np.ndarray, centre: int, metric: int, 
 
 @kernel
 def assign(
-    columns: np.ndarray, centres: np.ndarray, metric: int, labels: np.ndarray, costs: np.ndarray
+    columns: np.ndarray,
+    centres: np.ndarray,
+    metric: int,
+    labels: np.ndarray,
+    costs: np.ndarray,
+    trial: np.ndarray,
 ) -> None:
-    """Fill in each point's nearest centre and its distance from it."""
-    trial = np.empty(len(costs))
+    """Fill in each point's nearest centre and its distance from it. `trial` is spare room for distances."""
     for centre in range(len(centres)):
         measure(columns, centres, centre, metric, trial)
         for i in range(len(costs)):
@@ -85,35 +90,47 @@ def fill_medians(
 
 @kernel
 def lloyd(
-    columns: np.ndarray, weights: np.ndarray, centres: np.ndarray, labels: np.ndarray, costs: np.ndarray
+    columns: np.ndarray,
+    weights: np.ndarray,
+    centres: np.ndarray,
+    labels: np.ndarray,
+    spare: np.ndarray,
+    sums: np.ndarray,
 ) -> float:
-    """Move `centres` to a local optimum, fill in `labels` and `costs`, and return the squared error."""
-    k, features = centres.shape
-    sums = np.empty((k, features + 1))
+    """Move `centres` to a local optimum, fill in `labels`, and return the squared error."""
+    (k, features), costs = centres.shape, spare[0]
     previous = error = np.inf
     for round_ in range(MAX_ROUNDS + 1):
-        assign(columns, centres, SQUARED, labels, costs)
+        assign(columns, centres, SQUARED, labels, costs, spare[1])
         error = 0.0
         for i in range(len(costs)):
             error += weights[i] * costs[i]
         if error >= previous * (1 - TOLERANCE) or round_ == MAX_ROUNDS:
             break
-        previous = error
+        previous, moved = error, False
         add_up(columns, weights, labels, sums)
         for centre in range(k):
             if sums[centre, features] > 0:
                 for j in range(features):
-                    centres[centre, j] = sums[centre, j] / sums[centre, features]
+                    mean = sums[centre, j] / sums[centre, features]
+                    centres[centre, j], moved = mean, moved | (mean != centres[centre, j])
+        if not moved:
+            break
     return error
 
 
 @kernel
 def kmeans_plus_plus(
-    columns: np.ndarray, weights: np.ndarray, metric: int, draws: np.ndarray, centres: np.ndarray
+    columns: np.ndarray,
+    weights: np.ndarray,
+    metric: int,
+    draws: np.ndarray,
+    centres: np.ndarray,
+    spare: np.ndarray,
 ) -> None:
     """Fill `centres` by greedy k-means++. `draws` has a row of uniform numbers, one a trial, per centre."""
     features, count = columns.shape
-    nearest, trial, best = np.empty(count), np.empty(count), np.empty(count)
+    nearest, trial, best = spare[0], spare[1], spare[2]
     total = 0.0
     for i in range(count):
         nearest[i] = 1.0

@@ -23,7 +23,11 @@ def nearest(points: np.ndarray, centres: np.ndarray, metric: int = SQUARED) -> t
     """Each point's nearest centre, and its distance from it."""
     labels, costs = np.empty(len(points), np.int64), np.empty(len(points))
     centres = np.require(centres, np.float64, ["C", "W"])
-    by_block(points, lambda block, columns: assign(columns, centres, metric, labels[block], costs[block]))
+
+    def assign_block(block: slice, columns: np.ndarray) -> None:
+        assign(columns, centres, metric, labels[block], costs[block], np.empty(columns.shape[1]))
+
+    by_block(points, assign_block)
     return labels, costs
 
 
@@ -35,7 +39,7 @@ def partial_sums(points: np.ndarray, weights: np.ndarray, centres: np.ndarray) -
     def add_block(block: slice, columns: np.ndarray) -> tuple[np.ndarray, float]:
         count = columns.shape[1]
         labels, costs, sums = np.empty(count, np.int64), np.empty(count), np.empty(shape)
-        assign(columns, centres, SQUARED, labels, costs)
+        assign(columns, centres, SQUARED, labels, costs, np.empty(count))
         add_up(columns, weights[block], labels, sums)
         return sums, (weights[block] * costs).sum()
 

@@ -56,7 +56,6 @@ def _draws(restarts: int, k: int) -> np.ndarray:
 @kernel
 def _kmeans_many(problems: Problems, draws: np.ndarray, labels: np.ndarray) -> None:
     points, weights, offsets, ks = problems
-    features = points.shape[1]
     for problem in range(len(ks)):
         first, count = offsets[problem], offsets[problem + 1] - offsets[problem]
         k = ks[problem] if ks[problem] < count else count
@@ -64,17 +63,21 @@ def _kmeans_many(problems: Problems, draws: np.ndarray, labels: np.ndarray) -> N
             continue
         rows = np.empty(count, np.int64)
         _sort_rows(points, weights, first, rows)
+        features = 1  # those beyond are 0 throughout, as components that were not kept are
+        for row in range(first, first + count):
+            for j in range(features, points.shape[1]):
+                features = j + 1 if points[row, j] else features
         columns, own_weights = np.empty((features, count)), np.empty(count)
         for i in range(count):
             own_weights[i] = weights[rows[i]]
             for j in range(features):
                 columns[j, i] = points[rows[i], j]
-        centres, costs = np.empty((k, features)), np.empty(count)
+        centres, spare, sums = np.empty((k, features)), np.empty((3, count)), np.empty((k, features + 1))
         found, numbers = np.empty(count, np.int64), np.empty(k, np.int64)
         lowest = np.inf
         for start in range(len(draws) if k > 1 else 1):
-            kmeans_plus_plus(columns, own_weights, SQUARED, draws[start], centres)
-            error = lloyd(columns, own_weights, centres, found, costs)
+            kmeans_plus_plus(columns, own_weights, SQUARED, draws[start], centres, spare)
+            error = lloyd(columns, own_weights, centres, found, spare, sums)
             if error < lowest:
                 lowest, used = error, 0
                 for centre in range(k):

@@ -57,8 +57,9 @@ def _kmeans(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np
     if len(points) > LARGE:
         # The centres come from a sample and are nearly right, so a few rounds are enough.
         return run_lloyd(lambda at: [partial_sums(points.rows, points.weights, at)], centres, tolerance=3e-4)
-    centres, labels, costs = centres.copy(), np.empty(len(points), np.int64), np.empty(len(points))
-    kernels.lloyd(points.columns, points.weights, centres, labels, costs)
+    centres, labels, spare = centres.copy(), np.empty(len(points), np.int64), np.empty((3, len(points)))
+    sums = np.empty((len(centres), centres.shape[1] + 1))
+    kernels.lloyd(points.columns, points.weights, centres, labels, spare, sums)
     return centres
 
 

@@ -14,7 +14,8 @@ WARD_POINTS = 1000
 
 def plus_plus(points: Points, k: int, metric: int, rng: np.random.Generator) -> np.ndarray:
     centres = np.empty((k, points.rows.shape[1]))
-    kmeans_plus_plus(points.columns, points.weights, metric, rng.random((k, 2 + int(np.log(k)))), centres)
+    draws = rng.random((k, 2 + int(np.log(k))))
+    kmeans_plus_plus(points.columns, points.weights, metric, draws, centres, np.empty((3, len(points))))
     return centres
 
 

@@ -6,6 +6,7 @@ an area, which takes only the anchors linked to the leader itself, so that no ch
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import pyarrow as pa
 from mobility.cohort.numbering import is_private
 from mobility.common.arrays import rank_within
 from mobility.common.geometry import EARTH_RADIUS_M, degrees, unit_vectors
+from mobility.common.groups import pairs_within
 
 BLOCK_M = 100
 NEAR_M = 300
@@ -111,14 +113,17 @@ def _similar(anchor: np.ndarray, site: np.ndarray, share: np.ndarray, count: int
 
 def _near(anchors: np.ndarray, spots: np.ndarray) -> np.ndarray:
     """Links between anchors within NEAR_M, of strength MIN_SIMILARITY at that distance and 1 at none."""
-    if len(anchors) < 2:
-        return np.empty((3, 0))
-    from scipy.spatial import KDTree
-
     metres = spots[anchors] * (EARTH_RADIUS_M / np.linalg.norm(spots[anchors], axis=1, keepdims=True))
-    one, other = KDTree(metres).query_pairs(NEAR_M, output_type="ndarray").T
+    # Near anchors lie in one cube of that size, or in two that touch.
+    axes = np.array([1 << 40, 1 << 20, 1])
+    cube = (metres // NEAR_M).astype(np.int64) @ axes
+    order = np.argsort(cube)
+    anchors, metres, cube = anchors[order], metres[order], cube[order]
+    steps = np.array([*product((-1, 0, 1), repeat=3)]) @ axes
+    one, other = np.hstack([pairs_within(cube + step, cube) for step in steps[steps >= 0]])
     apart = np.linalg.norm(metres[one] - metres[other], axis=1)
-    return np.array([anchors[one], anchors[other], 1 - (1 - MIN_SIMILARITY) * apart / NEAR_M])
+    links = np.array([anchors[one], anchors[other], 1 - (1 - MIN_SIMILARITY) * apart / NEAR_M])
+    return links[:, (one < other) & (apart <= NEAR_M)]
 
 
 def _leaders(links: np.ndarray, rank: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ class Columns:
             if rows.all():
                 return self
             # With few rows left out, a mask copies whole stretches at once.
-            count = np.count_nonzero(rows)
+            count = int(np.count_nonzero(rows))
             rows = rows if count > 0.97 * len(rows) else np.flatnonzero(rows)
         else:
             count = len(rows)
@@ -78,7 +78,7 @@ def _add_up(offsets: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None
     for group in range(len(totals)):
         total = 0
         for row in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
-            total += np.int64(values[row])
+            total += int(values[row])
         totals[group] = total
 
 

@@ -1,6 +1,6 @@
 """Spans of time, cut at the hours or days of the wall clock. Times are seconds since 1970."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,9 +30,9 @@ def fold_time(
     group: np.ndarray, groups: int, start: np.ndarray, seconds: np.ndarray, number: np.ndarray | None = None
 ) -> np.ndarray:
     """Groups × 24: the seconds in each hour of the clock. Groups go by their `number`; -1 is left out."""
-    folded, number = np.zeros((groups + 1, 24)), np.arange(groups + 1) if number is None else number
+    folded, number = np.zeros((groups, 24)), np.append(np.arange(groups), -1) if number is None else number
     _fold(group, number, start, seconds, folded)
-    return folded[:-1]
+    return folded
 
 
 @kernel
@@ -40,7 +40,8 @@ def _fold(
     group: np.ndarray, number: np.ndarray, start: np.ndarray, seconds: np.ndarray, folded: np.ndarray
 ) -> None:
     for row in range(len(group)):
-        add_by_hour(folded, number[group[row]], start[row], seconds[row], 1.0)
+        if number[group[row]] >= 0:
+            add_by_hour(folded, number[group[row]], start[row], seconds[row], 1.0)
 
 
 @kernel
@@ -49,7 +50,7 @@ def add_by_hour(table: np.ndarray, row: int, start: int, seconds: int, weight: f
     # Dividing is several times as quick without a sign, and by a constant.
     since = np.uint64(start + WEEKS_BEFORE_1970)
     hour = since // np.uint64(HOUR)
-    room = np.int64((hour + np.uint64(1)) * np.uint64(HOUR) - since)
+    room: Any = HOUR - np.int64(since % np.uint64(HOUR))
     while True:
         column = hour % np.uint64(24) if table.shape[1] == 24 else hour % np.uint64(WEEK // HOUR)
         table[row, column] += weight * max(min(seconds, room), 0)

@@ -17,7 +17,8 @@ def jit(function: Callable[..., Any], version: str) -> Any:
     function.__qualname__ += f"_{version}"  # which names the cache file
     # Counting references to arrays is slow to compile and to run, and needed only where new ones are made.
     allocates = not ALLOCATORS.isdisjoint(function.__code__.co_names)
-    jitted = numba.njit(**OPTIONS, _nrt=allocates)(function)
+    options: dict[str, Any] = OPTIONS | {"_nrt": allocates}
+    jitted: Any = numba.njit(**options)(function)
     with suppress(RuntimeError):  # no folder at all can be written to
         jitted._cache = _Cache(function)  # beside the source or, if that is read-only, in the user's cache
     return jitted

@@ -103,7 +103,8 @@ def role_chances(inputs: np.ndarray, networks: list[Network]) -> np.ndarray:
     for network in networks:
         values = inputs
         for layer in network[:-1]:
-            values = np.maximum(values @ layer[:-1] + layer[-1], 0)
+            values = values @ layer[:-1]
+            np.maximum(np.add(values, layer[-1], out=values), 0, out=values)
         values = values @ network[-1][:-1] + network[-1][-1]
         odds = np.exp(values - values.max(axis=1, keepdims=True))
         total += odds / odds.sum(axis=1, keepdims=True)

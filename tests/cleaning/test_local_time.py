@@ -5,15 +5,17 @@ import pytest
 
 from mobility.cleaning.local_time import localise as localise_rows
 from mobility.common.errors import MobilityError
+from mobility.common.grouped import Grouped
 from mobility.common.rows import ROW_SCHEMA, Rows
 from mobility.common.time_zones import check_zone
+from tests.traces import as_table
 
 BOSTON, SYDNEY = (42.36, -71.09), (-33.88, 151.2)
 HOUR = 3600
 
 
 def localise(table, tz):
-    return localise_rows(Rows(table), tz).table
+    return as_table(localise_rows(Grouped.of(Rows(table)), tz))
 
 
 def rows(times, **columns):
@@ -36,7 +38,7 @@ def hours(table, name="utc_offset"):
 
 def test_local_times_without_a_zone_are_left_alone():
     table = rows(["2024-03-01 08:00"])
-    assert localise(table, None) == table
+    assert localise(table, None).to_pydict() == table.to_pydict()
 
 
 def test_each_row_takes_the_zone_of_its_position_or_of_the_last_one():

@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from mobility import analyse
@@ -72,12 +73,13 @@ def network(areas, first, last, lat=np.nan):
     first, last, lat = (np.repeat(np.broadcast_to(each, len(areas)), 20) for each in (first, last, lat))
     rows, mean = last - first + 1, (first + last) / 2
     use = pd.DataFrame({"area": area, "cell": cell, "first": first, "last": last, "lat": lat, "lon": lat * 0})
-    return use.assign(
+    use = use.assign(
         location_id=use.area.astype(str) + "." + use.cell.astype(str),
         rows=rows,
         days=rows * mean,
         squares=rows * (mean**2 + (rows**2 - 1) / 12),
     )
+    return pa.table(use)
 
 
 def test_memory_grows_in_line_with_the_towers():

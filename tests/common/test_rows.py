@@ -1,5 +1,4 @@
 import pandas as pd
-import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -25,7 +24,5 @@ def test_joining_pieces_keeps_each_row_s_id_and_position(pieces):
     joined = Rows.concat(
         [to_rows(each.assign(user_id="p", time=at(0), lon=each.lat)) for each in frames]
     ).wide()
-    lat = joined["lat"] if "lat" in joined.column_names else pa.nulls(len(joined))
-    assert list(zip(joined["location_id"].to_pylist(), lat.to_pylist(), strict=True)) == [
-        row for piece in pieces for row in piece
-    ]
+    found = [(row.get("location_id"), row.get("lat")) for row in joined.to_pylist()]
+    assert found == [row for piece in pieces for row in piece]

@@ -8,6 +8,7 @@ from mobility.analysis.from_tables import to_rows
 from mobility.common.rows import Chunk
 from mobility.execution import batches
 from mobility.execution.runner import start_runner
+from tests.traces import as_table
 
 
 @dataclass
@@ -46,7 +47,9 @@ def test_merged_spills_keep_each_person_s_rows_in_file_order(people, few_slices,
     assert doings == {"Regrouping"}
     assert max(len(batch.spills) for batch in planned) <= 4
     assert set(tmp_path.glob("*.arrow")) == {path for batch in planned for path in batch.spills}
-    gathered = pd.concat([batches.gather(batch).table.to_pandas() for batch in planned], ignore_index=True)
+    gathered = pd.concat(
+        [as_table(batches.gather(batch)).to_pandas() for batch in planned], ignore_index=True
+    )
     expected = rows.sort_values("user_id", kind="stable", ignore_index=True)
     pd.testing.assert_frame_equal(gathered.astype(expected.dtypes), expected)
 
@@ -59,7 +62,7 @@ def test_input_grouped_by_person_is_not_merged_in_whatever_order_the_people_come
 
 def test_a_batch_is_bounded_in_people_who_count_once_however_many_spills_they_are_in(tmp_path):
     _, planned, _ = plan(np.tile(np.arange(50_000), 3), 3, tmp_path, 10**6)
-    people = [len(batches.gather(batch)) / 3 for batch in planned]
+    people = [len(batches.gather(batch).user_ids) for batch in planned]
     assert sum(people) == 50_000
     assert all(0.6 < count / batches.MOST_BATCH_PEOPLE < 1.5 for count in people[:-1])
     assert people[-1] < 1.5 * batches.MOST_BATCH_PEOPLE

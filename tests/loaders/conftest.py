@@ -7,8 +7,10 @@ import pyarrow as pa
 import pytest
 
 from mobility.cleaning.local_time import localise
+from mobility.common.grouped import Grouped
 from mobility.common.rows import LOCATION_SCHEMA, ROW_SCHEMA, Rows
 from mobility.loaders import open_inputs
+from tests.traces import as_table
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Loaded:
         return pd.concat([chunk.side_tables[name] for chunk in self.chunks if name in chunk.side_tables])
 
     def local(self, tz=None):
-        return plain(localise(Rows(self.table), tz).table)
+        return plain(as_table(localise(Grouped.of(Rows(self.table)), tz)))
 
     @property
     def rows(self):
@@ -44,10 +46,11 @@ class Loaded:
 
 
 def plain(table):
-    """Columns as lists, with times as text."""
+    """Columns as lists, with times as text and None for NaN."""
+    columns = (each.cast(pa.string()) if pa.types.is_timestamp(each.type) else each for each in table.columns)
     return {
-        name: (column.cast(pa.string()) if pa.types.is_timestamp(column.type) else column).to_pylist()
-        for name, column in zip(table.column_names, table.columns, strict=True)
+        name: [value if value == value else None for value in column.to_pylist()]
+        for name, column in zip(table.column_names, columns, strict=True)
     }
 
 
@@ -64,7 +67,7 @@ def load():
                 table.validate(full=True)
                 assert all(column.type == schema.field(column.name).type for column in table.schema)
             assert rows.table["user_id"].null_count == rows.table["time"].null_count == 0
-            assert not rows.locations.num_columns or len(rows.locations) == len(rows.ids.dictionary)
+            assert not rows.locations.num_columns or len(rows.locations) == len(rows.location_ids)
         return Loaded(opened, chunks)
 
     return read

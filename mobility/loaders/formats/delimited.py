@@ -16,14 +16,7 @@ import pyarrow.csv
 
 from mobility.loaders.files import MB, NotATraceError, open_text, read_lines
 from mobility.loaders.formats.header import SEARCHED_ROWS, find_header, has_known_names
-from mobility.loaders.formats.text_parts import (
-    LINE_FEED,
-    QUOTE,
-    TextPart,
-    close_quote,
-    count_byte,
-    text_parts,
-)
+from mobility.loaders.formats.text_parts import TextPart, close_quote, count_marks, text_parts
 from mobility.loaders.table import Block, Table
 from mobility.loaders.values.scalars import flags
 
@@ -79,17 +72,17 @@ class DelimitedTable(Table):
             for _ in range(self.lines_above - lines_before):
                 stream.readline(MB)
             while text := read_lines(self.path, stream, block_size):
-                data = text.encode()
-                if (quotes := count_byte(data, QUOTE)) % 2:
-                    text = close_quote(text, quotes, stream)
-                    data = text.encode()
-                numbers = range(line, line + count_byte(data, LINE_FEED) + (text[-1] != "\n"))
+                if (marks := count_marks(data := text.encode())).quotes % 2:
+                    text = close_quote(text, stream)
+                    marks = count_marks(data := text.encode())
+                numbers = range(line, line + marks.lines + (text[-1] != "\n"))
                 line = numbers.stop
                 if text.isspace():
                     continue
-                block = self._split_regular(data, wanted, numbers) or self._split_any(
-                    text, wanted, numbers[0]
-                )
+                # Arrow misreads a quote that is never closed, or that follows a separator and a space.
+                odd = marks.quotes % 2 or (marks.quotes_after_a_space and f'{self.separator} "' in text)
+                block = None if odd else self._split_regular(data, wanted, numbers)
+                block = block or self._split_any(text, wanted, numbers[0])
                 if columns and numbers[-1] in block.numbers[-1:] and self._is_cut(text, block.values):
                     block = Block(block.values[:-1], block.numbers[:-1], [*block.broken, numbers[-1]])
                 yield block
@@ -99,7 +92,7 @@ class DelimitedTable(Table):
         return not closed and self.names[-1] in values.column_names and _ends_short(values[self.names[-1]])
 
     def _split_regular(self, data: bytes, wanted: list[str], numbers: range) -> Block | None:
-        if len(data) < SMALL_BLOCK or self.separator == " " or self._has_odd_quotes(data):
+        if len(data) < SMALL_BLOCK or self.separator == " ":
             return None
         spare = [f"\n{position}" for position in range(len(self.names), self.width)]
         try:
@@ -127,14 +120,6 @@ class DelimitedTable(Table):
             filled = flags(pc.not_equal(pc.utf8_trim(lines, f'{self.separator}" '), ""))
             return Block(values.filter(filled), (np.flatnonzero(filled) + numbers.start).tolist())
         return Block(values, numbers)
-
-    def _has_odd_quotes(self, data: bytes) -> bool:
-        """One that is never closed, or that follows a separator and a space."""
-        if QUOTE not in data:
-            return False
-        each = np.frombuffer(data, np.uint8)
-        spaced = (each[2:] == QUOTE) & (each[1:-1] == ord(" ")) & (each[:-2] == ord(self.separator))
-        return bool(count_byte(data, QUOTE) % 2 or spaced.any())
 
     def _split_any(self, text: str, wanted: list[str], first_line: int) -> Block:
         positions = [self.names.index(name) for name in wanted]

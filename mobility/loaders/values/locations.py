@@ -181,9 +181,9 @@ def to_positions(columns: Columns) -> tuple[np.ndarray, np.ndarray, dict[str, np
         "coordinates out of range": ~unreadable & ((np.abs(north) > 90) | (np.abs(east) > 180)),
         "coordinates 0,0": (north == 0) & (east == 0),
     }
-    faults = {fault: marked(rows[where], len(lat)) for fault, where in found.items() if where.any()}
-    if not faults:
+    if not any(map(np.any, found.values())):
         return lat, lon, {}
+    faults = {fault: marked(rows[where], len(lat)) for fault, where in found.items()}
     faulty = np.any([*faults.values()], axis=0)
     return np.where(faulty, np.nan, lat), np.where(faulty, np.nan, lon), faults
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from mobility.common.arrow import null_unless
 from mobility.common.errors import MobilityError
 from mobility.common.rows import Chunk, Rows
 from mobility.loaders.files import reading
@@ -87,9 +88,9 @@ class Study:
         has_index = (indices >= 0) & (indices < 2**31)
         columns = {
             "user_id": id_column(owners, pa.array(list(people), pa.string())),
-            "time": pa.array(times.seconds, pa.timestamp("s")),
+            "time": pa.array(times.seconds).view(pa.timestamp("s")),
             "location_id": id_column(locations.codes, locations.ids),
-            "tower_index": pa.array(np.where(has_index, indices, 0).astype(np.int32), mask=~has_index),
+            "tower_index": null_unless(np.where(has_index, indices, 0).astype(np.int32), has_index),
         }
         if not np.isnan(power).all():
             columns["power"] = pa.array(power > 0, mask=np.isnan(power))
