@@ -12,6 +12,8 @@ from mobility.common.arrow import coded, filled, single_array
 from mobility.common.compiled import kernel
 from mobility.common.rows import Rows
 
+LONG_RUN = 5000  # rows, from which it is quicker to copy whole runs
+
 
 class Grouped(NamedTuple):
     rows: Rows  # without `user_id`
@@ -25,8 +27,9 @@ class Grouped(NamedTuple):
     @staticmethod
     def of(rows: Rows) -> "Grouped":
         users = single_array(rows.table["user_id"])
-        others = Rows(rows.table.drop_columns("user_id").combine_chunks(), rows.locations)
-        return _regroup(others, users, np.empty(0, np.int64))
+        return _regroup(
+            Rows(rows.table.drop_columns("user_id"), rows.locations), users, np.empty(0, np.int64)
+        )
 
     @staticmethod
     def merge(pieces: Sequence["Grouped"]) -> "Grouped":
@@ -44,13 +47,19 @@ def _regroup(rows: Rows, users: pa.DictionaryArray, lengths: np.ndarray) -> Grou
     offsets = np.append(0, counts[in_order].cumsum())
     next_row = np.zeros_like(counts)
     next_row[in_order] = offsets[:-1]
-    if not _is_in_order(person, next_row):
+    table = rows.table
+    if _is_in_order(person, next_row):
+        table = table.combine_chunks()
+    elif 0 < len(lengths) < len(rows) / LONG_RUN:
+        runs = np.column_stack([lengths.cumsum() - lengths, lengths])[
+            np.argsort(next_row[person], kind="stable")
+        ]
+        table = pa.concat_tables(table.slice(*run) for run in runs.tolist()).combine_chunks()
+    else:
         order = np.empty(len(rows), np.int32)
         _fill_order(person, lengths, next_row, order)
-        rows = Rows(
-            pa.table([_taken(each, order) for each in rows.table], rows.table.column_names), rows.locations
-        )
-    return Grouped(rows, users.dictionary.take(in_order), offsets)
+        table = pa.table([_taken(column, order) for column in table.columns], table.column_names)
+    return Grouped(Rows(table, rows.locations), users.dictionary.take(in_order), offsets)
 
 
 def _taken(column: pa.ChunkedArray, order: np.ndarray) -> pa.Array:

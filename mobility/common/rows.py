@@ -156,7 +156,7 @@ class Rows:
 
 def _joined(tables: list[pa.Table]) -> pa.Table:
     tables = tables or [ROW_SCHEMA.empty_table().select(["time"])]
-    return pa.concat_tables(tables, promote_options="default").unify_dictionaries().combine_chunks()
+    return pa.concat_tables(tables, promote_options="default").unify_dictionaries()
 
 
 @kernel

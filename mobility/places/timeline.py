@@ -106,7 +106,7 @@ def _steps(presence: Presence, shared: np.ndarray) -> _Steps:
         np.searchsorted(rows, presence.interval_offsets),
         rows,
         intervals.location.take(rows),
-        hour - hour // WEEK_HOURS * WEEK_HOURS,  # far quicker than %
+        (hour - hour // WEEK_HOURS * WEEK_HOURS).astype(np.uint8),  # far quicker than %
         np.log1p(seconds * (1 / ONE_SIGHTING)) + 0.25,
         np.maximum(seconds * (1 / HOUR) - 0.5, 0),
         np.log((abs(since) + ONE_SIGHTING) * (1 / TYPICAL_STAY)),
@@ -194,29 +194,27 @@ def _viterbi(steps: _Steps, options: _Options, chances: np.ndarray, person: int,
     """Fill in the way back, and give the slot in which the best path ends."""
     offsets, _, location, hours, evidence, further_hours, moving, came_from = steps
     place, before, now = options.place, scores[0], scores[1]  # the scores of the best path to each candidate
-    previous, leader, best = 0, 0, 0.0
+    previous, sources, leader, best = 0, 0, 0, 0.0
     for step in range(offsets[person], offsets[person + 1]):
-        here, hour, follows = location[step] * MAX_CANDIDATES, hours[step], step > offsets[person]
+        here, hour = location[step] * MAX_CANDIDATES, hours[step]
+        slots = MAX_CANDIDATES - (options.emission[here + MAX_CANDIDATES - 1] == -np.inf)  # the last is rare
         leaving = best + min(moving[step], 0.0)
         persisting = -max(moving[step] + 1, 0.0)  # the last place says less as time passes
-        for slot in range(MAX_CANDIDATES):
-            option = here + slot
+        for slot in range(slots):
+            option = np.uint64(here + slot)
             habit = chances[options.habit[option], hour]
             if habit > 0:
                 habit = chances[options.habit[option], hour] = math.log(habit)
             way, score = leader, leaving + habit
-            for source in range(MAX_CANDIDATES):
+            for source in range(sources):
                 staying = before[source] + max(habit, persisting)
-                stays = follows & (place[previous + source] == place[option]) & (staying > score)
+                stays = (place[np.uint64(previous + source)] == place[option]) & (staying > score)
                 way, score = source if stays else way, staying if stays else score
             came_from[step, slot] = way
-            now[slot] = (
-                score
-                + evidence[step] * options.emission[option]
-                + HABIT_PER_HOUR * further_hours[step] * habit
-            )
-        previous, leader, best = here, 0, now[0]
-        for slot in range(MAX_CANDIDATES):
+            score += evidence[step] * options.emission[option]
+            now[slot] = score + HABIT_PER_HOUR * further_hours[step] * habit
+        previous, sources, leader, best = here, slots, 0, now[0]
+        for slot in range(slots):
             before[slot] = now[slot]
             leader, best = slot if now[slot] > best else leader, max(best, now[slot])
     return leader

@@ -8,6 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mobility.common.arrow import filled
+
 ROW_GROUP_ROWS = 131_072  # about how much is read to fetch one person
 SAMPLE_ROWS = 2000
 NULLABLE_NUMBERS = {"area", "cell", "tower_index", "device", "home_place", "work_place", "rank", "main_place"}
@@ -36,8 +38,10 @@ def write_parquet(table: pa.Table, path: Path) -> None:
 
 
 def _seldom_repeats(column: pa.ChunkedArray) -> bool:
-    sample = column[:SAMPLE_ROWS]
-    return pa.types.is_floating(column.type) and len(sample.unique()) > SAMPLE_ROWS / 2
+    if not pa.types.is_floating(column.type) or len(column) < SAMPLE_ROWS:
+        return False
+    values = filled(column[:SAMPLE_ROWS], 0)
+    return bool(((values[2:] == values[1:-1]) | (values[2:] == values[:-2])).mean() < 0.1)
 
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
