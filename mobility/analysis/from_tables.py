@@ -37,14 +37,14 @@ def to_diaries(users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -
     place = pd.Index(keys).get_indexer((visitor.astype(np.int64) << 32) + stays["place_id"].to_numpy())
     if (owner < 0).any() or (place < 0).any() or (np.diff(owner) < 0).any():
         raise MobilityError("Every stay needs its row in places, and every place its row in users, in order.")
-    start, seconds = _seconds(stays["start"]), (stays["hours"].to_numpy() * HOUR).round().astype(np.int64)
+    start, seconds = seconds_of(stays["start"]), (stays["hours"].to_numpy() * HOUR).round().astype(np.int64)
     visits = {
         "person": owner[place],
         "place": place.astype(np.int32),
         "start": start,
-        "end": _seconds(stays["end"]),
+        "end": seconds_of(stays["end"]),
         "seconds": seconds,
-        "instant": start - stays["utc_offset"].dt.total_seconds().fillna(0).to_numpy(np.int64),
+        "instant": start - seconds_of(stays["utc_offset"]),
     }
     clock = in_turn(visitor, visits["instant"])
     order = np.argsort(clock, kind="stable") if (np.diff(clock) < 0).any() else slice(None)
@@ -54,7 +54,7 @@ def to_diaries(users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -
                 "kind": pd.Index(KIND_NAMES).get_indexer(users["kind"]).astype(np.int8),
                 "records": users["records"].to_numpy(),
                 "coarse_fixes": users["coarse_fixes"].to_numpy(np.int64, na_value=0),
-                **{name: _seconds(users[name]) for name in ("first_seen", "last_seen")},
+                **{name: seconds_of(users[name]) for name in ("first_seen", "last_seen")},
             }
         ),
         places[["place_id", "lat", "lon"]]
@@ -64,5 +64,7 @@ def to_diaries(users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -
     )
 
 
-def _seconds(times: pd.Series) -> np.ndarray:
-    return times.fillna(pd.Timestamp(0)).to_numpy("datetime64[s]").astype(np.int64)
+def seconds_of(times: pd.Series) -> np.ndarray:
+    """Whole seconds of durations, or since 1970; 0 where unknown."""
+    values = times.to_numpy(f"{'m' if times.dtype.kind == 'm' else 'M'}8[us]")
+    return np.where(np.isnat(values), 0, values.view(np.int64)) // 1_000_000

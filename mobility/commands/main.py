@@ -95,7 +95,7 @@ def _reuse_freed_memory() -> None:
 def main() -> None:
     _reuse_freed_memory()
     # Importing pandas and Numba makes many objects, and searching them for garbage slows a short run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     sys.setswitchinterval(0.0002)  # a thread back from NumPy or Arrow would wait 5 ms for its turn
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a polite kill tidies up, as Ctrl-C does

@@ -44,8 +44,3 @@ class _Kernel:
             if isinstance(each, _Kernel) and each.function.__globals__ is not names:
                 known += [each.version(), Path(each.function.__code__.co_filename).read_bytes()]
         return f"{zlib.crc32(repr(known).encode()):08x}"
-
-
-@kernel
-def warm_up() -> None:
-    """The first call of any kernel loads Numba. Call this one while a core is idle."""

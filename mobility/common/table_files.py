@@ -129,5 +129,6 @@ def defuse_formulas(table: pd.DataFrame) -> pd.DataFrame:
 
 def _defuse(values: pd.Series) -> pd.Series:
     text = values.astype("str")
-    risky = text.str.match(_FORMULA) & ~text.str.fullmatch(_NUMBER)
+    if (risky := text.str.match(_FORMULA)).any():
+        risky &= ~text.str.fullmatch(_NUMBER)
     return text.mask(risky, "'" + text) if risky.any() else values

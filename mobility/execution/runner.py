@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from mobility.common.compiled import warm_up
 from mobility.common.errors import MobilityError
 
 Item = TypeVar("Item")
@@ -53,7 +52,6 @@ def _threads(progress: Progress) -> Iterator[Runner]:
     if not threads.isdecimal() or int(threads) < 1:
         raise MobilityError(f"MOBILITY_THREADS must be a whole number from 1, not {threads!r}.")
     pool = ThreadPoolExecutor(int(threads))
-    pool.submit(warm_up)  # a single file keeps only one thread busy reading
     try:
         # Threads within the linear algebra would only fight over the same cores, on very small matrices.
         with threadpool_limits(1, "blas"):

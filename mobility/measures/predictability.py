@@ -1,11 +1,10 @@
 """How predictable a person's sequence of places is, after Song, Qu, Blumm and Barabási (2010)."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from mobility.common.arrays import offsets_of
+from mobility.common.arrays import number_within, offsets_of, take
 from mobility.common.compiled import kernel
+from mobility.measures.lempel_ziv import lempel_ziv_bits
 
 FOLDS = 10
 HALVINGS = 30  # which find the bound to nine decimals
@@ -21,7 +20,7 @@ def predictability(
     share = visits / np.maximum(length, 1)[owner]
     uncorrelated = np.bincount(owner, share * np.log2(1 / np.where(visits > 0, share, 1)), people)
     length, distinct = (np.where(length > 0, each, np.nan) for each in (length, distinct))
-    lempel_ziv = length * np.log2(length) / _novel_lengths(offsets, place)
+    lempel_ziv = lempel_ziv_bits(offsets, take(number_within(owner).astype(np.int32), place))
     return {
         "random_entropy_bits": np.log2(distinct),
         "uncorrelated_entropy_bits": np.where(length > 0, uncorrelated, np.nan),
@@ -42,95 +41,6 @@ def fano_bound(entropy_bits: np.ndarray, places: np.ndarray) -> np.ndarray:
         too_low = -right * np.log2(right) - wrong * np.log2(wrong / others) > entropy_bits
         low, high = np.where(too_low, right, low), np.where(too_low, high, right)
     return low
-
-
-class _Automaton(NamedTuple):
-    """A suffix automaton: each substring of a sequence leads from state 0 to one state."""
-
-    longest: np.ndarray  # per state: the length of its longest substring
-    link: np.ndarray  # the state of the longest suffix that belongs to another one
-    first_end: np.ndarray  # where its substrings first end
-    first_edge: np.ndarray
-    symbol: np.ndarray  # per edge
-    target: np.ndarray
-    next_edge: np.ndarray  # of the same state
-
-
-def _novel_lengths(offsets: np.ndarray, place: np.ndarray) -> np.ndarray:
-    totals = np.full(len(offsets) - 1, np.nan)
-    room = 3 * np.diff(offsets).max(initial=0) + 2  # at most 2n states and 3n edges
-    _sum_novel_lengths(offsets, place, _Automaton(*np.empty((7, room), np.int32)), totals)
-    return totals
-
-
-@kernel
-def _sum_novel_lengths(
-    offsets: np.ndarray, place: np.ndarray, automaton: _Automaton, out: np.ndarray
-) -> None:
-    """For each position, the length of the shortest run from there that was not seen before it.
-
-    This is the estimator of Kontoyiannis et al. (1998), with the two ends counted as scikit-mobility does.
-    Searching the past for each run takes cubic time; the automaton makes it linear.
-    """
-    longest, link, first_end, first_edge, symbol, target, next_edge = automaton
-    for person in range(len(out)):
-        sequence = place[offsets[person] : offsets[person + 1]]
-        count = len(sequence)
-        _build(sequence, automaton)
-        total, state, matched = 3, 0, 0
-        for start in range(1, count - 1):
-            while start + matched < count:
-                edge = first_edge[state]
-                while symbol[edge] != sequence[start + matched]:
-                    edge = next_edge[edge]
-                if first_end[target[edge]] >= start:
-                    break
-                state, matched = target[edge], matched + 1
-            total += matched + 1 if start + matched + 1 < count else count + 1 - start
-            if matched:
-                matched -= 1
-                if matched <= longest[link[state]]:
-                    state = link[state]
-        out[person] = total
-
-
-@kernel
-def _build(sequence: np.ndarray, automaton: _Automaton) -> None:
-    """The online construction of Blumer et al. (1985)."""
-    longest, link, first_end, first_edge, symbol, target, next_edge = automaton
-
-    def find(state: int, wanted: int) -> int:
-        edge = first_edge[state]
-        while edge >= 0 and symbol[edge] != wanted:
-            edge = next_edge[edge]
-        return edge
-
-    def add(edge: int, state: int, label: int, to: int) -> int:
-        symbol[edge], target[edge], next_edge[edge], first_edge[state] = label, to, first_edge[state], edge
-        return edge + 1
-
-    longest[0], link[0], first_edge[0] = 0, -1, -1
-    states, edges, whole = 1, 0, 0
-    for position in range(len(sequence)):
-        here, suffix, whole, states = sequence[position], whole, states, states + 1
-        longest[whole], link[whole], first_end[whole], first_edge[whole] = position + 1, 0, position, -1
-        while suffix >= 0 and find(suffix, here) < 0:
-            edges, suffix = add(edges, suffix, here, whole), link[suffix]
-        if suffix < 0:
-            continue
-        link[whole] = known = target[find(suffix, here)]
-        if longest[known] == longest[suffix] + 1:
-            continue
-        # Only the shorter substrings of `known` end here too, so they get a state of their own.
-        clone, states = states, states + 1
-        longest[clone], link[clone] = longest[suffix] + 1, link[known]
-        first_end[clone], first_edge[clone] = first_end[known], -1
-        link[known] = link[whole] = clone
-        edge = first_edge[known]
-        while edge >= 0:
-            edges, edge = add(edges, clone, symbol[edge], target[edge]), next_edge[edge]
-        while suffix >= 0 and target[find(suffix, here)] == known:
-            target[find(suffix, here)], suffix = clone, link[suffix]
 
 
 @kernel

@@ -44,11 +44,11 @@ def lay_out(stays: pd.DataFrame, trips: pd.DataFrame, zone: tzinfo | None) -> tu
     # Each stay is followed by the gap up to the next one.
     spans = Spans(
         person.repeat(2),
-        _in_turn(place, after),
-        _in_turn(start, end),
-        _in_turn(end, np.where(is_last, end, following(start))),
+        _alternating(place, after),
+        _alternating(start, end),
+        _alternating(end, np.where(is_last, end, following(start))),
     )
-    true_seconds = _in_turn(seconds, np.where(is_last, 0, following(instant) - instant - seconds))
+    true_seconds = _alternating(seconds, np.where(is_last, 0, following(instant) - instant - seconds))
     cut = np.flatnonzero(spans.end - spans.start != true_seconds)
     since = instant[cut // 2] + seconds[cut // 2] * (cut % 2)
     until = since + true_seconds[cut]
@@ -63,11 +63,13 @@ def lay_out(stays: pd.DataFrame, trips: pd.DataFrame, zone: tzinfo | None) -> tu
             np.insert(spans.end, cut, changes.before),
         )
     kept = np.flatnonzero((spans.place >= 0) | ((spans.place == TRAVEL) & (spans.end > spans.start)))
-    return Spans(*(column[kept] for column in spans)), changes
+    return Spans(*(column.take(kept) for column in spans)), changes
 
 
-def _in_turn(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.stack([first, second], axis=1).ravel()
+def _alternating(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    both = np.empty(2 * len(first), np.int64)
+    both[::2], both[1::2] = first, second
+    return both
 
 
 def _moments_of_change(

@@ -27,7 +27,7 @@ THRESHOLDS = {
 
 def measures_methods(measures: Measures) -> str:
     """How the result and the tables of `measure` were made."""
-    kinds = set(measures.batches.users("kind")["kind"])
+    kinds = set(measures.batches.users("kind")["kind"].unique())
     least, most = (seconds // MINUTE for seconds in SILENCE_LIMITS)
     observed = {
         "gps": f"had no silence over {least} to {most} minutes, depending on the sampling rate",

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from mobility.cohort.naming import area_labels
@@ -18,6 +16,9 @@ from mobility.figures.person import Person, main_place_names
 from mobility.reports.about import about
 from mobility.reports.folder import Files, page_name
 from mobility.results.result import Result
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 PLOTLY_FILE = "plotly.min.js"
 MOST_OTHER_PLACES = 8
@@ -185,7 +186,10 @@ def _render(template: str, result: Result, **values: Any) -> str:
 
 
 @cache
-def _templates() -> Environment:
+def _templates() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from plotly.io.json import to_json_plotly
+
     templates = Environment(
         loader=PackageLoader("mobility.reports"),
         autoescape=True,

@@ -50,7 +50,7 @@ def _for_csv(column: pd.Series) -> pa.Array:
         return pa.array(column.round(DECIMALS))
     if column.dtype.kind == "M":
         return pa.array(column).cast(pa.date32() if column.name == "date" else pa.timestamp("s"), safe=False)
-    return pa.array(defuse_formulas(column.to_frame()).iloc[:, 0])
+    return pa.array(defuse_formulas(column.to_frame()).iloc[:, 0] if column.dtype.kind in "OU" else column)
 
 
 class ParquetWriter:

@@ -39,10 +39,9 @@ class Result:
             raise MobilityError(f"This result has no table {name!r}. It has: {', '.join(self.tables)}.")
         path = self._path(name, user)
         added = added_columns(name, self.manifest["format_version"])
+        stored = None if columns is None else [each for each in columns if each not in added] or None
         table = pq.read_table(
-            path,
-            columns=None if columns is None or added.keys() & set(columns) else list(columns),
-            filters=None if user is None else pc.field("user_id") == str(user),
+            path, columns=stored, filters=None if user is None else pc.field("user_id") == str(user)
         ).to_pandas()
         table = table.assign(**{new: pd.Series(index=table.index, dtype=kind) for new, kind in added.items()})
         return table if columns is None else table[list(columns)]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mobility.analysis.batch import Diaries
 from mobility.analysis.from_tables import to_diaries
-from mobility.common.arrays import DAY, HOUR, MINUTE
+from mobility.common.arrays import DAY, HOUR, MINUTE, take
 from mobility.common.clock import Hours, place_by_hour
 from mobility.common.kinds import ROLES, Kind
 from mobility.common.time_zones import check_zone
@@ -23,7 +23,7 @@ from mobility.measures.spread import jump_lengths, radii
 from mobility.measures.trips import find_trips, modes
 from mobility.roles import Roles
 from mobility.tables.batches import Tables
-from mobility.tables.track import to_track
+from mobility.tables.track import TRACK_COLUMNS, to_track
 from mobility.tables.window import ALWAYS, Window
 
 PURPOSES = pd.Index([f"{origin} to {destination}" for origin in ROLES for destination in ROLES])
@@ -183,18 +183,21 @@ class BatchTables:
 
     @cached_property
     def _hours(self) -> Hours:
-        spans = self._on_the_clock[0]
-        at_a_place = np.flatnonzero(spans.place >= 0)
-        hours = place_by_hour(*(column[at_a_place] for column in spans))
-        kept = np.flatnonzero(self._calendar.holds(hours.person, hours.hour // 24))
-        return Hours(*(column[kept] for column in hours))
+        person, place, start, end = self._on_the_clock[0]
+        opens, closes = (take(days * DAY, person) for days in (self._calendar.first, self._calendar.last + 1))
+        kept = np.flatnonzero(
+            (place >= 0) & (np.maximum(start, opens) < closes) & ((end > opens) | (start >= opens))
+        )
+        start, end = np.maximum(start, opens), np.minimum(end, closes)
+        return place_by_hour(*(column.take(kept) for column in (person, place, start, end)))
 
     def _track(self) -> Track | None:
         """The records are read only if they can show a journey."""
         follows_people = self._diaries.people["kind"].isin([Kind.GPS, Kind.TOWER_LOG]).any()
         if not follows_people or "records" not in self.source.tables:
             return None
-        return to_track(self._stored("records"), self.users["user_id"], self.settings.get("max_accuracy_m"))
+        records = self._stored("records", *TRACK_COLUMNS)
+        return to_track(records, self.users["user_id"], self.settings.get("max_accuracy_m"))
 
 
 def _times(seconds: np.ndarray) -> np.ndarray:

@@ -5,32 +5,31 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mobility.analysis.from_tables import seconds_of
 from mobility.common.arrays import DAY, marked
 from mobility.common.arrow import filled
 from mobility.common.geometry import distance_m
 from mobility.measures.paths import Track
 from mobility.presence.gps import too_coarse
 
+TRACK_COLUMNS = ("user_id", "time", "utc_offset", "location_id", "lat", "lon", "accuracy_m", "device")
 MIN_MOVE_M = 200  # from one of a device's fixes to the next, to count as being carried
 
 
 def to_track(records: pd.DataFrame, people: pd.Series, max_accuracy_m: float | None) -> Track:
     """Those with a location. Fixes that state a large error are left out, and so are devices left behind."""
     person = filled(pc.index_in(pa.array(records["user_id"]), pa.array(people)), -1)
-    offset = records["utc_offset"].fillna(pd.Timedelta(0)).to_numpy("timedelta64[s]")
-    time = records["time"].to_numpy("datetime64[s]")
+    time, offset = seconds_of(records["time"]), seconds_of(records["utc_offset"])
     has_id = records["location_id"].notna()
     usable = (has_id | records["lat"].notna()) & (person >= 0)
     usable &= has_id | ~marked(
         too_coarse(person, records["accuracy_m"].to_numpy(), max_accuracy_m), len(records)
     )
     rows = np.flatnonzero(usable)
-    if records["device"].nunique() > 1:
-        rows = rows[
-            _of_the_carried_device(records.iloc[rows], person[rows], time[rows].astype(np.int64) // DAY)
-        ]
+    if records["device"].gt(1).any():
+        rows = rows[_of_the_carried_device(records.iloc[rows], person[rows], time[rows] // DAY)]
     lat, lon = (records[name].to_numpy()[rows] for name in ("lat", "lon"))
-    return Track(person[rows], (time - offset).astype(np.int64)[rows], lat, lon)
+    return Track(person[rows], (time - offset)[rows], lat, lon)
 
 
 def _of_the_carried_device(records: pd.DataFrame, person: np.ndarray, day: np.ndarray) -> np.ndarray:
