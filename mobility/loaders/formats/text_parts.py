@@ -3,7 +3,7 @@
 import codecs
 import re
 from pathlib import Path
-from typing import IO, AnyStr, NamedTuple
+from typing import IO, Any, AnyStr, NamedTuple
 
 import numpy as np
 
@@ -58,9 +58,9 @@ def count_marks(data: bytes) -> Marks:
 
 
 @kernel
-def _count_marks(data: np.ndarray) -> tuple[int, int, int]:
+def _count_marks(data: np.ndarray) -> tuple[Any, Any, Any]:
     """In all but the last byte. Counting in single bytes, a stretch at a time, is many times as quick."""
-    all_lines = all_quotes = all_spaced = 0
+    all_lines = all_quotes = all_spaced = np.int64(0)
     for first in range(0, len(data) - 1, STRETCH):
         lines = quotes = spaced = np.uint8(0)
         for position in range(np.uint64(first), np.uint64(min(first + STRETCH, len(data) - 1))):
