@@ -7,7 +7,7 @@ import numpy as np
 
 from mobility.clustering.kernels import SQUARED, kmeans_plus_plus, lloyd
 from mobility.clustering.model import ClusterModel
-from mobility.common.compiled import kernel
+from mobility.common.compiled import inlined, kernel
 
 TRIALS = 2  # candidates for each k-means++ centre
 
@@ -89,7 +89,7 @@ def _kmeans_many(problems: Problems, draws: np.ndarray, labels: np.ndarray) -> N
                     labels[rows[i]] = numbers[found[i]]
 
 
-@kernel
+@inlined
 def _sort_rows(points: np.ndarray, weights: np.ndarray, first: int, rows: np.ndarray) -> None:
     """Fill `rows` with the row numbers from `first` on: heaviest first, and then by their values."""
     for i in range(len(rows)):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobility.common.compiled import kernel
+from mobility.common.compiled import inlined, kernel
 
 DIRECT = 8  # the lowest symbols have an edge set aside in every state; the others are listed as they come
 ABSENT = -1  # an edge that leads nowhere
@@ -69,7 +69,7 @@ def _edge(automaton: _Automaton, state: int, symbol: int) -> int:
     return edge
 
 
-@kernel
+@inlined
 def _build(sequence: np.ndarray, automaton: _Automaton) -> None:
     """The online construction of Blumer et al. (1985)."""
     longest, link, first_end, first_listed, target, symbol, next_listed = automaton

@@ -11,7 +11,7 @@ import numpy as np
 
 from mobility.common.arrays import DAY, HOUR, WEEK, across, marked, rank_within, take
 from mobility.common.clock import WEEKS_BEFORE_1970, add_by_hour
-from mobility.common.compiled import kernel
+from mobility.common.compiled import inlined, kernel
 from mobility.places.candidates import Candidates
 from mobility.places.votes import MAX_CANDIDATES
 from mobility.presence.intervals import Presence
@@ -132,7 +132,7 @@ def _find_shifts(
         _best_shift(weeks, working, person, out)
 
 
-@kernel
+@inlined
 def _best_shift(weeks: np.ndarray, working: np.ndarray, person: int, out: _Shifts) -> None:
     """Try every start of the shift. `working` is room for towers × starts, and for two totals."""
     share, scatter, overall = working[-1], working[-2], out.overall[person]

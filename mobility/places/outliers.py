@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobility.common.compiled import kernel
+from mobility.common.compiled import inlined
 
 MAJOR_SHARE = 0.02  # of the sample's time
 SECOND_FIT_MARGIN = 0.05  # to fit a second cluster, a tower must be this far above with each major member
@@ -41,7 +41,7 @@ class Pairs(NamedTuple):
     on_towers: np.ndarray  # per person; only a tower can serve two places
 
 
-@kernel
+@inlined
 def reject_outliers(pairs: Pairs, person: int, labels: np.ndarray, reasons: np.ndarray) -> None:
     """Set the `labels` of one person's outliers to -1, and fill in their `reasons`."""
     surplus, weight, major = pairs.surplus[person], pairs.weight[person], pairs.major[person]
@@ -70,7 +70,7 @@ def reject_outliers(pairs: Pairs, person: int, labels: np.ndarray, reasons: np.n
             labels[here] = -1
 
 
-@kernel
+@inlined
 def _fits_another(surplus: np.ndarray, major: np.ndarray, labels: np.ndarray, own: int) -> bool:
     for member in range(len(labels)):
         if major[member] and labels[member] != own and surplus[member] >= SECOND_FIT_MARGIN:

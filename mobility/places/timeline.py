@@ -11,7 +11,7 @@ import numpy as np
 
 from mobility.common.arrays import HOUR, MINUTE, WEEK, across, following, marked, number_within, take
 from mobility.common.clock import add_by_hour
-from mobility.common.compiled import kernel
+from mobility.common.compiled import inlined, kernel
 from mobility.places.candidates import Candidates
 from mobility.places.votes import MAX_CANDIDATES
 from mobility.presence.intervals import Presence
@@ -74,12 +74,12 @@ def decode(presence: Presence, candidates: Candidates) -> np.ndarray:
         return option
     contested = np.flatnonzero(marked(candidates.place[shared[:, None] & possible], len(shared)))
     owner, place = presence.locations.person[contested], candidates.place.ravel()
-    habit = np.full(len(shared), -1, np.int32)
+    habit = np.full(len(shared), -1)
     habit[contested] = number_within(owner)
     options = _Options(
         presence.location_offsets * MAX_CANDIDATES,
         place,
-        np.append(take(habit, place), np.int32(-1)),
+        np.append(take(habit, place), -1),
         shared.repeat(MAX_CANDIDATES),
         candidates.seconds.flatten(),
         np.zeros(len(place) + 1),
@@ -147,7 +147,7 @@ def _count(options: _Options, habits: _Habits, option: int, start: int, seconds:
     add_by_hour(habits.seconds, options.habit[option], start, seconds, sign)
 
 
-@kernel
+@inlined
 def _estimate_emissions(options: _Options, person: int, recount: bool) -> None:
     offsets, place, _, shared, weight, recounted, emission, place_weight = options
     for location in range(offsets[person] // MAX_CANDIDATES, offsets[person + 1] // MAX_CANDIDATES):
@@ -161,7 +161,7 @@ def _estimate_emissions(options: _Options, person: int, recount: bool) -> None:
             emission[option] = math.log(weight[option] / place_weight[place[option]])
 
 
-@kernel
+@inlined
 def _estimate_habits(habits: _Habits, person: int) -> None:
     """An hour borrows from the same hour of the other days, and a little from all hours."""
     counts, seconds, chances = habits
@@ -189,7 +189,7 @@ def _estimate_habits(habits: _Habits, person: int) -> None:
         totals[hour] = 0
 
 
-@kernel
+@inlined
 def _viterbi(steps: _Steps, options: _Options, chances: np.ndarray, person: int, scores: np.ndarray) -> int:
     """Fill in the way back, and give the slot in which the best path ends."""
     offsets, _, location, hours, evidence, further_hours, moving, came_from = steps

@@ -8,7 +8,7 @@ import pandas as pd
 from mobility.cleaning.gps_spikes import Fixes
 from mobility.cleaning.records import Records
 from mobility.common.arrays import MINUTE, is_constant
-from mobility.common.compiled import kernel
+from mobility.common.compiled import inlined, kernel
 from mobility.common.flat_map import east_of, metres_apart
 from mobility.common.kinds import Kind
 from mobility.presence.gaps import MOMENT, MaxGaps, max_gaps
@@ -100,7 +100,7 @@ def _fill_stops(
     return count
 
 
-@kernel
+@inlined
 def _extend(
     first: int, stop: int, radius_m: float, instant: np.ndarray, lat: np.ndarray, lon: np.ndarray
 ) -> tuple[int, float, float]:
