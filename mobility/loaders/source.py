@@ -17,7 +17,7 @@ from mobility.loaders.files import reading
 from mobility.loaders.table import Block, Table, remark, scan
 from mobility.loaders.towers import TowerPositions
 
-CHUNK_ROWS = 700_000
+CHUNK_ROWS = 500_000
 EXAMINED_ROWS, SEARCHED_ROWS = 100_000, 5_000_000
 BROKEN = "line cut off or malformed"
 _IF_ONE = "If it really is one person, say --column user_id= with no name."
