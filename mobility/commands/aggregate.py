@@ -16,8 +16,8 @@ def aggregate(
         Option(
             "--zones",
             metavar="ZONES",
-            help="A polygon file (GeoJSON, GeoPackage or shapefile), a table of location_id and zone, "
-            "or hexagons such as h3:7.",
+            help="A polygon file (GeoJSON, GeoPackage, GeoParquet or shapefile), a table of location_id "
+            "and zone, or hexagons such as h3:7.",
         ),
     ],
     out: Annotated[Path, Option(metavar="FOLDER", help="Where to write. Your own files there are kept.")],
@@ -33,7 +33,7 @@ def aggregate(
         ),
     ] = None,
     monthly: Annotated[
-        bool, Option("--monthly", help="Add counts by month, and moves between zones.")
+        bool, Option("--monthly", help="Add counts by month, and moves between zones. Not with --on.")
     ] = False,
     population: Annotated[
         Path | None, Option(metavar="FILE", help="A table of zone and population, to scale the counts to.")

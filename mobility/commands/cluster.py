@@ -19,9 +19,9 @@ PLOT_ID = "mobility-k-curve"
 
 
 def cluster(
-    table: Annotated[Path, Argument(metavar="TABLE", help="CSV, Parquet, xlsx or JSON Lines.")],
+    table: Annotated[Path, Argument(metavar="TABLE", help="CSV, Parquet, xlsx, JSON or JSON Lines.")],
     out: Annotated[
-        Path, Option(metavar="FILE", help="Gets the rows with a cluster column, -1 for an outlier.")
+        Path, Option(metavar="FILE", help="Where to write the rows, with a cluster column: -1 is an outlier.")
     ],
     k: Annotated[
         int | None, Option("--k", metavar="N", min=1, help="The number of clusters. Chosen if not given.")
@@ -42,17 +42,18 @@ def cluster(
     curve: Annotated[
         list[Path] | None,
         Option(
-            metavar="FILE", help="Gets the curve that chose K: a plot if .html, else a table. Repeatable."
+            metavar="FILE",
+            help="Where to write the curve that chose K: a plot if .html, else a table. Repeatable.",
         ),
     ] = None,
     outliers: Annotated[
-        bool | None, Option(help="Whether to reject outliers. By default, unless --k or --text is given.")
+        bool | None, Option(help="Reject outliers. On by default, unless --k or --text is given.")
     ] = None,
     init: Annotated[str, Option(metavar="NAME", help=f"The start: {', '.join(STARTS)}.")] = "k-means++",
     restarts: Annotated[int, Option(metavar="N", min=1, help="Keep the best of this many starts.")] = 10,
-    seed: Annotated[int, Option(metavar="N", min=0, help="Another seed gives another draw.")] = 0,
+    seed: Annotated[int, Option(metavar="N", min=0, help="The seed of the random starts.")] = 0,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Of a text file, such as gbk. By default, detected.")
+        str | None, Option(metavar="NAME", help="Text encoding, such as gbk. By default, detected.")
     ] = None,
 ) -> None:
     """Cluster the rows of any table, choosing the number of clusters and rejecting outliers."""

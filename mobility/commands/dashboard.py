@@ -11,7 +11,7 @@ Browser = Annotated[bool, Option(help="Open a browser, where there is a screen."
 
 
 def dashboard(
-    result: Annotated[Path, Argument(metavar="DIR", help="A result folder, as written by mobility etl.")],
+    result: Annotated[Path, Argument(metavar="DIR", help="A result folder, as written by etl.")],
     *,
     port: Port = None,
     host: Annotated[
@@ -29,7 +29,7 @@ def dashboard(
         str | None,
         Option(
             metavar="URL",
-            help="The street map's tiles, with z, x and y in braces. By default, OpenStreetMap's.",
+            help="The URL of street tiles, with z, x and y in braces. By default, OpenStreetMap's.",
         ),
     ] = None,
     zones: Annotated[
@@ -42,14 +42,16 @@ def dashboard(
         ),
     ] = None,
     zone_name: Annotated[
-        str | None, Option(metavar="COLUMN", help="What names them.", rich_help_panel=ZONES)
+        str | None, Option(metavar="COLUMN", help="The column that names the zones.", rich_help_panel=ZONES)
     ] = None,
     layer: Annotated[
-        str | None, Option(metavar="NAME", help="Their layer in the file.", rich_help_panel=ZONES)
+        str | None, Option(metavar="NAME", help="The layer, if the file has several.", rich_help_panel=ZONES)
     ] = None,
     crs: Annotated[
         str | None,
-        Option(metavar="CODE", help="Their coordinate system, such as EPSG:27700.", rich_help_panel=ZONES),
+        Option(
+            metavar="CODE", help="The zones' coordinate system, such as EPSG:27700.", rich_help_panel=ZONES
+        ),
     ] = None,
 ) -> None:
     """Browse a result, and review and correct its answers. Runs until Ctrl-C."""

@@ -35,7 +35,7 @@ def etl(
     crs: Annotated[
         str | None,
         typer.Option(
-            metavar="CODE", help="The towers' projection, such as EPSG:27700.", rich_help_panel=INPUT
+            metavar="CODE", help="The projection of --towers, such as EPSG:27700.", rich_help_panel=INPUT
         ),
     ] = None,
     column: Annotated[
@@ -50,14 +50,14 @@ def etl(
         str | None,
         typer.Option(
             metavar="WHO",
-            help="Whose each file is: file, folder, input, or a pattern such as 'PERSON_*.csv'.",
+            help="What one person is: each file, folder or input, or a pattern such as 'PERSON_*.csv'.",
             rich_help_panel=INPUT,
         ),
     ] = None,
     encoding: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="Of text files, such as gbk. By default, detected.", rich_help_panel=INPUT
+            metavar="NAME", help="Text encoding, such as gbk. By default, detected.", rich_help_panel=INPUT
         ),
     ] = None,
     utc: Annotated[

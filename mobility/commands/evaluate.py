@@ -21,7 +21,7 @@ MOST_LISTED = 10
 
 
 def evaluate(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A result of `mobility etl`.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A result folder, as written by etl.")],
     truth: Annotated[
         Path | None,
         Option(
@@ -32,7 +32,7 @@ def evaluate(
     within: Annotated[
         float,
         Option(
-            metavar="METRES", help="For a truth by coordinates: the metres within which a place is right."
+            metavar="METRES", help="If the truth has coordinates: a place this near to a true one is right."
         ),
     ] = 250,
 ) -> None:

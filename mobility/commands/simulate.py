@@ -21,7 +21,9 @@ def simulate(
         list[str] | None,
         Option(metavar="NAME", help="Only this life, such as night_shift. Repeat it for several."),
     ] = None,
-    per_day: Annotated[float | None, Option(metavar="N", help="Calls (5) or GPS fixes (288) a day.")] = None,
+    per_day: Annotated[
+        float | None, Option(metavar="N", help="Calls or GPS fixes a day. By default 5 calls, or 288 fixes.")
+    ] = None,
     coordinates: Annotated[
         bool | None, Option(help="Add lat and lon to a table. Calls and GPS have them by default.")
     ] = None,
