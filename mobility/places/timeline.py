@@ -194,11 +194,11 @@ def _viterbi(steps: _Steps, options: _Options, chances: np.ndarray, person: int,
     """Fill in the way back, and give the slot in which the best path ends."""
     offsets, _, location, hours, evidence, further_hours, moving, came_from = steps
     place, before, now = options.place, scores[0], scores[1]  # the scores of the best path to each candidate
-    previous, sources, leader, best = 0, 0, 0, 0.0
+    previous = sources = leader = 0
     for step in range(offsets[person], offsets[person + 1]):
         here, hour = location[step] * MAX_CANDIDATES, hours[step]
         slots = MAX_CANDIDATES - (options.emission[here + MAX_CANDIDATES - 1] == -np.inf)  # the last is rare
-        leaving = best + min(moving[step], 0.0)
+        leaving = min(moving[step], 0.0) if sources else 0.0
         persisting = -max(moving[step] + 1, 0.0)  # the last place says less as time passes
         for slot in range(slots):
             option = np.uint64(here + slot)
@@ -214,7 +214,8 @@ def _viterbi(steps: _Steps, options: _Options, chances: np.ndarray, person: int,
             score += evidence[step] * options.emission[option]
             now[slot] = score + HABIT_PER_HOUR * further_hours[step] * habit
         previous, sources, leader, best = here, slots, 0, now[0]
-        for slot in range(slots):
-            before[slot] = now[slot]
+        for slot in range(1, slots):
             leader, best = slot if now[slot] > best else leader, max(best, now[slot])
+        for slot in range(slots):
+            before[slot] = now[slot] - best  # or rounding would depend on the batch
     return leader

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import mobility
-from mobility.common.geometry import distance_m
+from mobility.cohort import areas
+from mobility.common.geometry import distance_m, unit_vectors, unproject
 
 DEGREES_PER_M = 1 / 111_195
 
@@ -108,3 +109,13 @@ def test_makeup_counts_each_worker_under_their_own_answer(study):
     expected = people.groupby(["work_area", "my_affil"]).size().to_dict()
     assert expected
     assert makeup.set_index(["area_id", "value"])["people"].to_dict() == expected
+
+
+@pytest.mark.parametrize(("lat", "lon"), [(0, 0), (-33.9, 179.995), (89.99, 10)])
+def test_exactly_the_anchors_within_reach_are_linked(lat, lon):
+    random = np.random.default_rng(0)
+    lat, lon = unproject((lat, lon), random.uniform(-1500, 1500, (150, 2)) @ [1, 1j])
+    apart = distance_m(lat[:, None], lon[:, None], lat, lon)
+    one, other, _ = areas._near(np.arange(150), unit_vectors(lat, lon))
+    expected = np.argwhere(np.triu(apart <= areas.NEAR_M, 1))
+    assert sorted(map(sorted, zip(one, other, strict=True))) == expected.tolist()

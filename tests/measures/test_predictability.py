@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mobility.measures.lempel_ziv import lempel_ziv_bits
 from mobility.measures.predictability import FOLDS, fano_bound, predictability
 
 PLACES = 4
@@ -22,7 +23,7 @@ def measured(sequences):
 
 
 def lempel_ziv_by_search(sequence):
-    text, total = "".join(map(str, sequence)), 3
+    text, total = "".join(map(chr, sequence)), 3
     for start in range(1, len(text) - 1):
         end = start + 1
         while end < len(text) and text[start:end] in text[:start]:
@@ -54,6 +55,15 @@ def test_each_measure_equals_its_plain_definition(sequences):
         assert mine["lempel_ziv_entropy_bits"] == pytest.approx(lempel_ziv_by_search(sequence))
         accuracy = accuracy_by_refitting(sequence) if len(sequence) > FOLDS else np.nan
         assert mine["next_place_accuracy"] == pytest.approx(accuracy, nan_ok=True)
+
+
+@pytest.mark.parametrize("symbols", [2, 9, 40])
+def test_lempel_ziv_equals_a_search_however_many_places_there_are(symbols):
+    random = np.random.default_rng(symbols)
+    rounds = random.integers(0, symbols, (6, 7), np.int32)
+    sequences = [rounds[random.integers(0, 6, count)].ravel() for count in (40, 3, 25)]
+    found = lempel_ziv_bits(np.cumsum([0, *map(len, sequences)]), np.concatenate(sequences))
+    np.testing.assert_allclose(found, [*map(lempel_ziv_by_search, sequences)])
 
 
 def test_the_bound_solves_fanos_equation_and_stays_between_chance_and_certainty():

@@ -1,6 +1,8 @@
 import gzip
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mobility.loaders.formats import text_parts
 
@@ -39,3 +41,9 @@ def test_a_file_that_cannot_be_cut_is_read_whole(load, write, monkeypatch):
     ):
         loaded = load(path)
         assert (len(loaded.inputs.sources), len(loaded.table)) == (1, 598)
+
+
+@given(st.lists(st.sampled_from([b"\n", b"\r", b'"', b" ", b"x", b'"' * 300]), max_size=30).map(b"".join))
+def test_marks_are_counted_as_python_counts_them(data):
+    lines = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    assert text_parts.count_marks(data) == (lines, data.count(b'"'), data.count(b' "'))
