@@ -80,7 +80,8 @@ def profile_batch(
         days=days.drop_columns("seconds").filter(typed),
         towers=top_towers(analysis.presence, drawn(hashes, sampling.PEOPLE_FOR_CLASSIC_PLOT, len(hashes))),
     )
-    return Profile(notes, _coverage(day, seconds))
+    traced = day <= analysis.diaries.people["last_seen"].to_numpy()[person] // DAY  # a last stay can run on
+    return Profile(notes, _coverage(day[traced], seconds[traced]))
 
 
 def gets_a_type(days: np.ndarray, has_home: np.ndarray) -> np.ndarray:

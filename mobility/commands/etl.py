@@ -154,7 +154,11 @@ def print_summary(result: "Result") -> None:
     if people["with_home"] < people["total"]:
         users = result.table("users", columns=["home_place", "note"])
         for reason, count in users["note"][users["home_place"].isna()].value_counts().head(1).items():
-            _line("No home", f"{count:,} of {people['total'] - people['with_home']:,}: {reason}")
+            without_home = people["total"] - people["with_home"]
+            _line(
+                "No home",
+                f"{without_home:,}" + f", and for {count:,} of them" * (count < without_home) + f": {reason}",
+            )
     if result.corrections_file.exists():
         from mobility.corrections import correction_notes
 

@@ -40,7 +40,7 @@ class _FirstRunNotice(event.Listener):
         if not self.given and compiling.data["dispatcher"].py_func.__module__.startswith("mobility."):
             self.given = True
             logging.getLogger("mobility").warning(
-                "Compiling for this machine, which takes some seconds. Later runs skip this."
+                "Compiling for this machine, which takes some seconds. It is done once for each kind of work."
             )
 
     def on_end(self, compiling: event.Event) -> None:

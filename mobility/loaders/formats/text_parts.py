@@ -26,7 +26,7 @@ class TextPart(NamedTuple):
 def text_parts(path: Path, encoding: str) -> list[TextPart]:
     """None at all if the file is small, or can only be read from its beginning."""
     size = path.stat().st_size
-    wanted = round(size / PART_BYTES)
+    wanted = max(round(size / PART_BYTES), 2 * (size > PART_BYTES / 4))
     if (
         wanted < 2
         or path.suffix.lower() in DECOMPRESSORS

@@ -63,24 +63,28 @@ def rewrite(text: pa.Array, pattern: str, function: Callable[[str], str]) -> pa.
 
 def to_numbers(values: pa.Array, *, decimal_comma: bool = True) -> np.ndarray:
     """Floats, with NaN for whatever is not a number."""
-    values = decoded(values)
-    if values.type == pa.string():  # an empty field would fail the cast
-        values = blank(values, flags(pc.equal(pc.binary_length(values), 0)))
-    try:
-        # A failing cast is slow, so try it on a few values first.
-        values[:100].cast(pa.float64(), safe=False)
-        return filled(values.cast(pa.float64(), safe=False), np.nan)
-    except pa.ArrowInvalid:
-        text = to_text(values)
+    if (numbers := _cast_to_numbers(decoded(values))) is not None:
+        return numbers
+    text = to_text(values)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
         text = pc.replace_substring_regex(text, r"(\d)[ ’](\d{3})", r"\1\2")
     text = pc.replace_substring(text, ",", "." if decimal_comma else "")
-    if not (plain := matches(text, _NUMBER)).all():
-        text = rewrite(text, r"^-?\d{1,3}([. ]\d{3})+(\.\d\d?|[. ]\d{3})$|^-?\d{1,3} \d{3}$", _ungroup)
-        text = pc.replace_substring_regex(text, r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2")
-        plain = matches(text, _NUMBER)
-    return blank(text, ~plain).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    if (numbers := _cast_to_numbers(text)) is not None:
+        return numbers
+    text = rewrite(text, r"^-?\d{1,3}([. ]\d{3})+(\.\d\d?|[. ]\d{3})$|^-?\d{1,3} \d{3}$", _ungroup)
+    text = pc.replace_substring_regex(text, r"^\(([\d.]+)\)$|^([\d.]+)-$", r"-\1\2")
+    return filled(blank(text, ~matches(text, _NUMBER)).cast(pa.float64()), np.nan)
+
+
+def _cast_to_numbers(values: pa.Array) -> np.ndarray | None:
+    if values.type == pa.string():  # an empty field would fail the cast
+        values = blank(values, flags(pc.equal(pc.binary_length(values), 0)))
+    try:
+        values[:100].cast(pa.float64(), safe=False)  # a failing cast is slow, so try a few values first
+        return filled(values.cast(pa.float64(), safe=False), np.nan)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _ungroup(number: str) -> str:

@@ -1,6 +1,7 @@
 """Times in all the ways they are written: typed, as text, or as a count since some epoch."""
 
 import re
+import time
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
@@ -26,6 +27,7 @@ from mobility.loaders.values.scalars import (
     to_numbers,
     to_text,
 )
+from mobility.loaders.values.whole_hours import to_whole_hours
 
 DATENUM_1970, SERIAL_1970 = 719_529, 25_569  # as MATLAB and as spreadsheets count days
 EARLIEST, LATEST = -20 * 365 * DAY, 230 * 365 * DAY  # about 1950 and 2200
@@ -70,6 +72,11 @@ class Times:
         own = np.full(len(self.valid), np.nan) if self.offset is None else self.offset
         return own if self.is_utc is None else np.where(self.is_utc, 0, own)
 
+    def later(self, rows: np.ndarray, seconds: np.ndarray) -> "Times":
+        """Some of these, each so many seconds on."""
+        offset, is_utc = (None if each is None else each[rows] for each in (self.offset, self.is_utc))
+        return Times(self.seconds[rows] + seconds, self.valid[rows], offset, is_utc)
+
     def at_offset(self, offset: np.ndarray) -> "Times":
         """The same moments on a clock at `offset`. A time without a zone is taken to be on it already."""
         given = ~np.isnan(offset)
@@ -108,16 +115,19 @@ def from_datenums(days: np.ndarray) -> Times:
 
 def join_date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     """One text column from two. Either may carry a meaningless other half, as spreadsheets write them."""
+    (of_day, dates), (of_clock, clocks) = encode(dates), encode(clocks)
     day = pc.replace_substring_regex(to_text(dates), r"[T ]+\d{1,2}:\d\d.*", "")
     clock = pc.replace_substring_regex(to_text(clocks), r"^\d+[-/.]\d+[-/.]\d+[T ]+", "")
     clock = pc.replace_substring_regex(clock, HOUR_ONLY, r"\1:00")
-    return pc.binary_join_element_wise(day, blank(clock, flags(pc.equal(clock, ""))), " ")
+    clock = blank(clock, flags(pc.equal(clock, "")))
+    return pc.binary_join_element_wise(day.take(of_day), clock.take(of_clock), " ")
 
 
 def clock_from_digits(values: pa.Array, digits: int) -> pa.Array:
     """08:30:00 from 830, with four digits, or from 83000, with six."""
+    codes, values = encode(values)
     text = pc.utf8_rpad(pc.utf8_lpad(to_ids(pa.array(to_numbers(values))), digits, "0"), 6, "0")
-    return pc.replace_substring_regex(text, r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")
+    return pc.replace_substring_regex(text, r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3").take(codes)
 
 
 def to_offsets(values: pa.Array, times: Times) -> np.ndarray:
@@ -186,9 +196,18 @@ def _from_numbers(numbers: np.ndarray, style: TimeStyle) -> Times:
         seconds[days] = np.round((numbers[days] - origin) * DAY)
     digits = ((numbers >= 1.97e13) & (numbers < 2.1e13)) | ((numbers >= 1.97e11) & (numbers < 2.1e11))
     if digits.any():  # 20240301083000
-        written = _from_words(pa.array(numbers[digits].astype(np.int64)).cast(pa.string()), style)
+        written = _from_digits(numbers[digits].astype(np.int64), style)
         seconds[digits] = np.where(written.valid, written.seconds, np.nan)
     return _checked(seconds, is_utc=is_utc)
+
+
+def _from_digits(stamps: np.ndarray, style: TimeStyle) -> Times:
+    """Fourteen digits, or twelve without the seconds. As with words, each hour is parsed once."""
+    stamps = np.where(stamps < 10**12, stamps * 100, stamps)
+    hour, minute, second = (stamps // unit % 100 for unit in (10_000, 100, 1))
+    plain = (hour < 24) & (minute < 60) & (second < 60)
+    codes, hours = pd.factorize(stamps - plain * (minute * 100 + second))
+    return _parse(pa.array(hours).cast(pa.string()), style).later(codes, plain * (minute * 60 + second))
 
 
 def _with_minutes(numbers: np.ndarray) -> np.ndarray:
@@ -202,7 +221,9 @@ def _with_minutes(numbers: np.ndarray) -> np.ndarray:
 
     if (spell_hours(some) & (some >= 1.97e9) & (some < 2.1e9)).sum() > len(some) / 2:  # 2024030108
         return np.where(numbers < 1e10, numbers * 100, numbers)
-    if len(some) >= 20 and np.ptp(some) > 10_000 and (spell_hours(some // 100) & (some % 100 < 60)).all():
+    # A few values can fit by chance, but as Unix times they would not lie in the future.
+    telling = len(some) > 0 and (some[0] > time.time() + DAY or (len(some) >= 20 and np.ptp(some) > 10_000))
+    if telling and (spell_hours(some // 100) & (some % 100 < 60)).all():
         raise MobilityError(
             f"Times such as {some[0]:010.0f} look like dates with a year of two digits, whose order "
             "cannot be told. Write them as 2024-01-31 08:30."
@@ -251,8 +272,13 @@ def _from_text(text: pa.Array, style: TimeStyle) -> Times:
 
 
 def _from_words(text: pa.Array, style: TimeStyle) -> Times:
+    hours, seconds = to_whole_hours(text.fill_null(""))
+    codes, distinct = encode(hours)
+    return _parse(distinct, style).later(codes, seconds)
+
+
+def _parse(text: pa.Array, style: TimeStyle) -> Times:
     """Split each value into date, clock and zone. Dates and zones are few, and each is parsed once."""
-    text = text.fill_null("")
     if not flags(pc.match_substring(text, ":")).all():
         text = pc.replace_substring_regex(text, _COMPACT, r"\1-\2-\3 \4:\5:\6\8")
         text = pc.replace_substring_regex(text, r"(:\d\d):($|[Z+-])", r"\1\2")
