@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import mobility
 from mobility.cohort.days import count_days, day_type_table, find_day_types, nearest_type
 from mobility.cohort.hours import hourly_roles, pack, unpack
 from mobility.cohort.routine import find_routine
@@ -88,6 +89,11 @@ def test_coverage_adds_up_each_days_stays(commuters):
     assert coverage["date"].tolist() == pd.date_range("2024-01-01", periods=21).tolist()
     assert coverage["people"].eq(2).all()
     assert coverage["hours"].tolist() == ([47] * 5 + [48] * 2) * 3
+
+
+def test_coverage_ends_with_the_records_though_a_last_call_holds_past_midnight():
+    calls = pd.DataFrame({"time": pd.date_range("2024-01-01 23:50", periods=9), "location_id": "flat"})
+    assert mobility.analyse(calls.assign(user_id="a")).table("coverage")["date"].max().day == 9
 
 
 @given(st.lists(st.text(".HWO", min_size=24, max_size=24), max_size=20))

@@ -36,7 +36,7 @@ def test_version():
 
 
 def test_etl_gives_the_commonest_reason_for_no_home(trace, tmp_path):
-    assert "No home  1 of 1: Only one record." in run("etl", trace, "--out", tmp_path / "out").output
+    assert "No home  1: Only one record." in run("etl", trace, "--out", tmp_path / "out").output
 
 
 def test_an_unwritable_output_is_named_as_it_was_given(trace):

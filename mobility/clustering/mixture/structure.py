@@ -48,7 +48,7 @@ class Structure:
         ks = sorted(self.scores)
         scores = np.array([self.scores[count] for count in ks])
         best = ks[scores.argmin()]
-        reason = f"The penalised fit is best at K = {best}."
+        reason = f"Allowing for its size, the mixture fits best at K = {best}."
         if k < best:
             reason += f" Joining groups with no gap between them, and leaving out outliers, gives K = {k}."
         elif k > best:

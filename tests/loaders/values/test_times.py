@@ -1,10 +1,14 @@
 from datetime import datetime, timedelta, timezone
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mobility.common.errors import MobilityError
 from mobility.loaders.formats import delimited
+from mobility.loaders.values.times import DAY_FIRST, TimeStyle, to_times
 
 
 @pytest.fixture
@@ -135,6 +139,7 @@ def test_a_daily_file_takes_the_date_order_of_its_neighbours(load, trace):
         (["2024-03-01", "2024-03-02"], "dates without a time of day"),
         (["45365", "45366"], "dates without a time of day"),
         (["08:00", "09:00"], "times of day without a date"),
+        (["2403140830", "2403140915"], "a year of two digits"),
         (["0", "600"], "neither dates with times"),
     ],
 )
@@ -144,7 +149,18 @@ def test_times_that_cannot_be_settled_are_refused_with_the_cause(load, trace, ti
 
 
 @pytest.mark.parametrize(
-    "bad", ["", "soon", "2024-02-30 08:00", "2024-03-01 25:00", "0001-01-01 00:00", "08:00", "-1"]
+    "bad",
+    [
+        "",
+        "soon",
+        "2024-02-30 08:00",
+        "2024-03-01 25:00",
+        "1 Mar 2024 24:30",
+        "20240301086000",
+        "0001-01-01 00:00",
+        "08:00",
+        "-1",
+    ],
 )
 def test_an_unreadable_time_is_counted_with_its_line(load, trace, bad):
     loaded = load(trace("2024-03-01 08:00", bad, "14 Mar 2024 09:00"))
@@ -167,3 +183,25 @@ def test_typed_times_keep_their_zone(load):
 def test_the_two_ends_of_a_stop_may_be_written_differently(load, trace, stop):
     rows = load(trace(stop, header="start;end")).local("Europe/Paris")
     assert (rows["time"], rows["end"]) == (["2024-03-01 08:00:00"], ["2024-03-01 10:00:00"])
+
+
+FORMS = [
+    "%d/%m/%Y %H:%M:%S",
+    "%d.%m.%Y %H:%M:%S.%f",
+    "%d %b %Y %I:%M:%S %p",
+    "%a %b %d %H:%M:%S %Y",
+    "%Y:%m:%d %H:%M:%S",
+    "%d/%b/%Y:%H:%M:%S +05:30",
+    "%Y%m%dT%H:%M:%S-03:30",
+    "%Y%m%d%H%M%S",
+]
+
+
+@given(st.lists(st.tuples(st.datetimes(datetime(1990, 1, 1), datetime(2040, 1, 1)), st.sampled_from(FORMS))))
+def test_every_minute_and_second_is_kept_in_every_written_form(moments):
+    text = pa.array(["passed over", *(moment.strftime(form) for moment, form in moments)])[1:]
+    times = to_times(text, TimeStyle(DAY_FIRST))
+    assert times.valid.all()
+    assert times.seconds.astype("datetime64[s]").tolist() == [
+        each.replace(microsecond=0) for each, _ in moments
+    ]
