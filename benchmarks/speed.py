@@ -168,6 +168,9 @@ def against_fastmob(
             }
             label, theirs = min(ways.items(), key=lambda way: way[1].seconds)
             lines += [faster(work, ours, theirs, label, 2), memory(ours, theirs, label, 1 / 2)]
+            if name.endswith(".parquet"):
+                floor = cost((sys.executable, BENCHMARKS / "floor.py", prepared(name), RESULT), repeats)
+                lines.append(("  only reading and writing the rows", _time(floor), "", "", "", ""))
         return lines
 
     return row

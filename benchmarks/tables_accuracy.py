@@ -14,6 +14,7 @@ from harness import SHARED, WORK, Unavailable, need, peer, print_table, run, say
 import mobility
 from mobility.aggregates.tenure import held_on, tenures
 from mobility.common.geometry import distance_m
+from mobility.presence.gaps import AUTOMATIC
 from mobility.simulation import Simulation
 
 SEED, DAY = 11, pd.Timedelta(days=1)
@@ -41,6 +42,12 @@ def by_day(spans: pd.DataFrame, days: pd.DataFrame) -> np.ndarray:
     return np.bincount(pairs["index"], (overlap / DAY * 24).clip(lower=0), len(days))
 
 
+def overlaps(spans: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    pairs = spans.merge(others, on="user_id", suffixes=("", "_other"))
+    start, end = pairs["start"].clip(lower=pairs["start_other"]), pairs["end"].clip(upper=pairs["end_other"])
+    return pd.DataFrame({"user_id": pairs["user_id"], "start": start, "end": end})[start < end]
+
+
 def diary() -> None:
     lines = []
     for per_day in (1440, 288):
@@ -48,8 +55,11 @@ def diary() -> None:
         measures, visits = mobility.measure(mobility.analyse(simulation.records)), true_visits(simulation)
         daily, fixes = measures.daily, simulation.records
         steps = fixes.assign(start=fixes["time"], end=fixes.groupby("user_id")["time"].shift(-1))
-        running = by_day(steps[steps["end"] - steps["start"] > SILENCE], daily) == 0
-        minutes = 60 * abs(daily["home_hours"].fillna(0) - by_day(visits[visits["role"] == "home"], daily))
+        silences, at_home = steps[steps["end"] - steps["start"] > SILENCE], visits[visits["role"] == "home"]
+        unobserved = silences[silences["end"] - silences["start"] > pd.Timedelta(seconds=AUTOMATIC.usual)]
+        running = by_day(silences, daily) == 0
+        error = daily["home_hours"].fillna(0) - by_day(at_home, daily)
+        minutes, observed = 60 * abs(error), 60 * abs(error + by_day(overlaps(at_home, unobserved), daily))
         located = visits.dropna(subset="lat")
         after = located.groupby("user_id")[["lat", "lon"]].shift(-1)
         true_km = np.nansum(distance_m(located["lat"], located["lon"], after["lat"], after["lon"])) / 1000
@@ -59,11 +69,13 @@ def diary() -> None:
                 f"every {1440 // per_day} min",
                 f"{minutes[running].mean():.1f} min, on {running.mean():.0%} of days",
                 f"{minutes.mean():.0f} min",
+                f"{observed.mean():.1f} min",
                 f"{daily['trips'].sum() / true_trips - 1:+.1%}",
                 f"{daily['distance_km'].sum() / true_km - 1:+.1%}",
             ]
         )
-    print_table(["GPS", "Home time, phone on all day", "Home time, all days", "Trips", "Distance"], lines)
+    home = ["Home time, phone on all day", "All days", "All days, without silences of over 4 hours"]
+    print_table(["GPS", *home, "Trips", "Distance"], lines)
 
 
 def matrix() -> None:

@@ -96,26 +96,10 @@ def _records(records: Records) -> pa.Table:
             "utc_offset": _known_offsets(records.utc_offset),
             "location_id": coded(records.code, records.locations["location_id"]),
             "tower_index": _known(records.tower_index, -1),
-            "area": _of_locations(
-                records,
-                "area",
-            ),
-            "cell": _of_locations(
-                records,
-                "cell",
-            ),
-            "lat": _numbers(records.lat)
-            if records.has_fixes
-            else _of_locations(
-                records,
-                "lat",
-            ),
-            "lon": _numbers(records.lon)
-            if records.has_fixes
-            else _of_locations(
-                records,
-                "lon",
-            ),
+            "area": _of_locations(records, "area"),
+            "cell": _of_locations(records, "cell"),
+            "lat": _numbers(records.lat) if records.has_fixes else _of_locations(records, "lat"),
+            "lon": _numbers(records.lon) if records.has_fixes else _of_locations(records, "lon"),
             "accuracy_m": _numbers(records.accuracy_m),
             "device": _known(records.device, -1),
             **_ends(records),
@@ -127,10 +111,9 @@ def _of_locations(records: Records, name: str) -> pa.Array:
     values = single_array(records.locations[name])
     if values.null_count == len(values):
         return nulls(len(records.code), values.type)
-    known = (
-        take(np.append(values.is_valid(), False), records.code) if values.null_count else records.code >= 0
-    )
-    return null_unless(take(filled(values, 0), records.code), known)
+    code = records.code
+    known = take(np.append(values.is_valid(), False), code) if values.null_count else code >= 0
+    return null_unless(take(filled(values, 0), code), known)
 
 
 def _ends(records: Records) -> dict[str, pa.Array]:
@@ -238,7 +221,7 @@ def _locations(analysis: Analysis, place_ids: np.ndarray) -> pa.Table:
             "hours": presence.use.seconds / HOUR,
             "rank": _known(clusters.rank[location] + 1, 0),
             "outlier": clusters.outlier[location] != Outlier.NO,
-            "outlier_reason": coded(clusters.outlier[location].astype(np.int32) - 1, pa.array(REASONS[1:])),
+            "outlier_reason": coded(clusters.outlier[location].astype(np.int32) - 1, pa.array(REASONS)),
             "main_place": _known(place_ids[main_place[location]], -1),
             "lat": _numbers(locations.lat[location]),
             "lon": _numbers(locations.lon[location]),

@@ -32,7 +32,9 @@ def reset_clock_rows(
     offsets: np.ndarray, time: np.ndarray, stops: np.ndarray, code: np.ndarray, start: int | None
 ) -> np.ndarray:
     reset = [np.empty(0, np.intp)]
-    early = reset[0] if start is None else np.setdiff1d(np.flatnonzero(time < start), stops, True)
+    if start is None:
+        return reset[0]
+    early = np.setdiff1d(np.flatnonzero(time < start), stops, assume_unique=True)
     for person in np.unique(np.searchsorted(offsets, early, side="right") - 1):
         first = offsets[person]
         days = (time[first : offsets[person + 1]] // DAY).astype("datetime64[D]")
@@ -46,7 +48,7 @@ def reset_clock_rows(
             rows = slice(first + begin, first + stop)
             later = time[first + silences[-1] + 1 : offsets[person + 1]]
             if time[rows][-1] < start and stop <= len(days) / 2 and _looks_reset(time[rows], later):
-                reset.append(np.r_[rows])
+                reset.append(np.arange(rows.start, rows.stop))
     return np.concatenate(reset)
 
 

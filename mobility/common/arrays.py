@@ -46,14 +46,10 @@ def rows_with(values: np.ndarray, missing: int) -> np.ndarray:
 
 
 def marked(rows: np.ndarray, length: int) -> np.ndarray:
+    """A mask of these rows."""
     mask = np.zeros(length, bool)
     mask[rows] = True
     return mask
-
-
-def kept(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Without a copy if all are."""
-    return values if mask.all() else values[mask]
 
 
 def across(slots: np.ndarray) -> np.ndarray:

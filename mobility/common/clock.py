@@ -29,9 +29,9 @@ def first_piece(start: int, end: int, width: int) -> tuple[int, int]:
 def fold_time(
     group: np.ndarray, groups: int, start: np.ndarray, seconds: np.ndarray, number: np.ndarray | None = None
 ) -> np.ndarray:
-    """Groups × 24: the seconds in each hour of the clock. Groups go by their `number`; -1 is left out."""
-    folded, number = np.zeros((groups, 24)), np.append(np.arange(groups), -1) if number is None else number
-    _fold(group, number, start, seconds, folded)
+    """Groups × 24: the seconds in each hour of the clock. `number` renumbers the groups. -1 is left out."""
+    folded = np.zeros((groups, 24))
+    _fold(group, np.append(np.arange(groups), -1) if number is None else number, start, seconds, folded)
     return folded
 
 

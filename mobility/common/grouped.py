@@ -26,10 +26,8 @@ class Grouped(NamedTuple):
 
     @staticmethod
     def of(rows: Rows) -> "Grouped":
-        users = single_array(rows.table["user_id"])
-        return _regroup(
-            Rows(rows.table.drop_columns("user_id"), rows.locations), users, np.empty(0, np.int64)
-        )
+        others = Rows(rows.table.drop_columns("user_id"), rows.locations)
+        return _regroup(others, single_array(rows.table["user_id"]), lengths=np.empty(0, np.int64))
 
     @staticmethod
     def merge(pieces: Sequence["Grouped"]) -> "Grouped":
@@ -39,7 +37,7 @@ class Grouped(NamedTuple):
 
 
 def _regroup(rows: Rows, users: pa.DictionaryArray, lengths: np.ndarray) -> Grouped:
-    """A counting sort. `users` has an entry for each run of rows, whose `lengths` are all 1 if not given."""
+    """A counting sort. `users` has an entry for each run of rows, whose `lengths` are all 1 if empty."""
     person, counts = filled(users.indices, 0), np.zeros(len(users.dictionary), np.int64)
     _count_rows(person, lengths, counts)
     used = np.flatnonzero(counts)
@@ -51,9 +49,8 @@ def _regroup(rows: Rows, users: pa.DictionaryArray, lengths: np.ndarray) -> Grou
     if _is_in_order(person, next_row):
         table = table.combine_chunks()
     elif 0 < len(lengths) < len(rows) / LONG_RUN:
-        runs = np.column_stack([lengths.cumsum() - lengths, lengths])[
-            np.argsort(next_row[person], kind="stable")
-        ]
+        runs = np.column_stack([lengths.cumsum() - lengths, lengths])
+        runs = runs[np.argsort(next_row[person], kind="stable")]
         table = pa.concat_tables(table.slice(*run) for run in runs.tolist()).combine_chunks()
     else:
         order = np.empty(len(rows), np.int32)

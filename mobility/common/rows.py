@@ -109,7 +109,7 @@ class Rows:
         if "lat" in names and not _same_positions(self.table, moved, codes):
             moved = moved.drop_columns(list(POSITION))
         locations = {name: table[name] for table in (self.locations, moved) for name in table.column_names}
-        for name in set(POSITION) & set(moved.column_names):
+        for name in POSITION if "lat" in moved.column_names else ():  # a location has null, not NaN
             locations[name] = pa.array(filled(moved[name], np.nan), from_pandas=True)
         return Rows(self.table.drop_columns(moved.column_names), pa.table(locations))
 

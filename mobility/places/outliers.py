@@ -23,8 +23,7 @@ class Outlier(IntEnum):
     FAR_ID = 4
 
 
-REASONS = (
-    None,
+REASONS = (  # from UNLIKE_ALL on
     "like no other location",
     "unlike the rest of its cluster",
     "fits two clusters",

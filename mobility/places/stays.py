@@ -99,17 +99,16 @@ def _smooth(presence: Presence, place: np.ndarray, settings: Settings) -> _Runs:
         presence.interval_offsets, place, intervals.instant, intervals.seconds, absence, shortest, silence
     )
     person, visited = intervals.person[runs.first], place[runs.first]
-    long_enough = runs.seconds >= shortest[person]
-    known = (
-        np.bincount(visited, np.where(long_enough, SIGHTINGS_FOR_A_PLACE, 1), count) >= SIGHTINGS_FOR_A_PLACE
-    )
+    worth = np.where(runs.seconds >= shortest[person], SIGHTINGS_FOR_A_PLACE, 1)
+    known = np.bincount(visited, worth, count) >= SIGHTINGS_FOR_A_PLACE
     if (by_calls := kind[presence.locations.person] == Kind.CALLS).any():
         known &= ~by_calls | (np.bincount(place, minlength=count) > 1)  # one may have been made in passing
 
     kept = np.flatnonzero(take(known, visited))
     first, last, seconds = (column[kept] for column in runs)
     offsets = offsets_of(person[kept], len(kind))
-    stays = _runs(offsets, visited[kept], intervals.instant[first], seconds, absence, 0 * shortest, FOREVER)
+    any_length = np.zeros(len(kind))
+    stays = _runs(offsets, visited[kept], intervals.instant[first], seconds, absence, any_length, FOREVER)
     return _Runs(first[stays.first], last[stays.last], stays.seconds)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mobility.cleaning.records import NO_END, OBSERVATION, Records
-from mobility.common.arrays import kept, offsets_of, sums_by
+from mobility.common.arrays import offsets_of, sums_by
 from mobility.common.kinds import Kind
 from mobility.presence.gaps import AUTOMATIC, FOREVER, find_time_to_next, max_gaps
 from mobility.presence.gps import gather_stops, too_coarse
@@ -99,15 +99,8 @@ def find_presence(records: Records, renumbered: pd.DataFrame, settings: Settings
         naming = name_locations(timed.seen, renumbered)
 
     seen, seconds, sensors = timed
-    intervals = Intervals(
-        seen.person,
-        naming.location,
-        naming.name,
-        seen.instant,
-        seconds,
-        seen.time,
-        _local_ends(seen, seconds),
-    )
+    ends = _local_ends(seen, seconds)
+    intervals = Intervals(seen.person, naming.location, naming.name, seen.instant, seconds, seen.time, ends)
     use = count_use(naming, seconds)
     locations = describe_locations(naming, use, seconds, seen, renumbered)
     return Presence(
@@ -121,7 +114,8 @@ def _time_tracks(
     """How long each record holds, with GPS fixes gathered into stops."""
     gaps, located = max_gaps(settings.max_gap_hours), tracks.located
     time_to_next, filled_gaps = find_time_to_next(tracks, located)
-    seen, time_to_next = tracks[located], kept(time_to_next, located)
+    seen = tracks[located]
+    time_to_next = time_to_next if seen is tracks else time_to_next[located]
     sensors = classify(seen, settings.stop_radius_m)
     silent = np.flatnonzero(time_to_next > gaps.usual)
     silences = np.bincount(seen.person[silent[time_to_next[silent] < FOREVER]], minlength=len(sensors.kind))

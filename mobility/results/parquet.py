@@ -21,13 +21,13 @@ def write_parquet(table: pa.Table, path: Path) -> None:
     ids = [column.name for column in table.schema if pa.types.is_dictionary(column.type)]
     # Numbers that seldom repeat, as in GPS fixes, pack four times as fast with their bytes apart.
     varied = [name for name in table.column_names if _seldom_repeats(table[name])]
+    encodings = dict.fromkeys(times, "DELTA_BINARY_PACKED") | dict.fromkeys(varied, "BYTE_STREAM_SPLIT")
     with pq.ParquetWriter(
         path,
         table.schema,
         store_schema=False,
         use_dictionary=ids,
-        column_encoding=dict.fromkeys(times, "DELTA_BINARY_PACKED")
-        | dict.fromkeys(varied, "BYTE_STREAM_SPLIT"),
+        column_encoding=encodings,
         compression={name: "none" if name in times + ids else "snappy" for name in table.column_names},
         write_statistics=["user_id"],
         write_batch_size=16_384,
