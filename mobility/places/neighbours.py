@@ -38,9 +38,8 @@ def separate_neighbours(presence: Presence, candidates: Candidates, eligible: np
     first_guess = candidates.first_guess.copy()
     rows = np.flatnonzero(take(split, intervals.location))
     middle = intervals.start[rows] + intervals.seconds[rows] // 2
-    first_guess[rows] = intervals.location[rows] * MAX_CANDIDATES + shifts.holds(
-        intervals.person[rows], middle
-    )
+    at_work = shifts.holds(intervals.person[rows], middle)
+    first_guess[rows] = intervals.location[rows] * MAX_CANDIDATES + at_work
     # The two places go by the numbers of the two busiest towers.
     busiest = np.zeros((people, MAX_CANDIDATES), np.int32)
     leading = np.flatnonzero(split & (rank < 2))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mobility.common.arrays import MINUTE, across, highest_first, number_within, offsets_of, take
+from mobility.common.arrays import MINUTE, across, highest_first, number_within, offsets_of, take, unsigned
 from mobility.common.compiled import kernel
 from mobility.common.geometry import centres
 from mobility.common.kinds import Kind
@@ -106,7 +106,7 @@ def _smooth(presence: Presence, place: np.ndarray, settings: Settings) -> _Runs:
 
     kept = np.flatnonzero(take(known, visited))
     first, last, seconds = (column[kept] for column in runs)
-    offsets = offsets_of(person[kept], len(kind))
+    offsets = unsigned(offsets_of(person[kept], len(kind)))
     any_length = np.zeros(len(kind))
     stays = _runs(offsets, visited[kept], intervals.instant[first], seconds, absence, any_length, FOREVER)
     return _Runs(first[stays.first], last[stays.last], stays.seconds)
@@ -160,7 +160,7 @@ def _fill_runs(
 ) -> int:
     count = 0
     for person in range(len(absence)):
-        first, stop, after_silence = offsets[person], offsets[person + 1], False
+        first, stop, after_silence = int(offsets[person]), offsets[person + 1], False
         for row in range(offsets[person], stop):
             # Without branches, since nothing can foretell where a flapping phone's run ends.
             after, until = min(row + 1, stop - 1), instant[row] + seconds[row]
@@ -168,7 +168,7 @@ def _fill_runs(
             length, silent = until - instant[first], instant[after] - instant[row] > silence
             out.first[count], out.last[count], out.seconds[count] = first, row, length
             count += ends & ((length >= shortest[person]) | silent | after_silence)
-            first, after_silence = after if ends else first, silent if ends else after_silence
+            first, after_silence = first + ends * (after - first), silent & ends | after_silence & (not ends)
     return count
 
 

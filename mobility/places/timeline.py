@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobility.common.arrays import HOUR, MINUTE, WEEK, across, following, marked, number_within, take
+from mobility.common.arrays import (
+    HOUR,
+    MINUTE,
+    WEEK,
+    across,
+    following,
+    marked,
+    number_within,
+    take,
+    unsigned,
+)
 from mobility.common.clock import add_by_hour
 from mobility.common.compiled import inlined, kernel
 from mobility.places.candidates import Candidates
@@ -21,6 +31,7 @@ TYPICAL_STAY = 4 * HOUR
 ONE_SIGHTING = 15 * MINUTE  # a longer interval is more evidence, though far from in proportion
 HABIT_PER_HOUR = 0.7  # each further hour of an interval must fit the habit too
 MEMORY = 0.02  # of the last round's estimate, so that no candidate is ruled out for good
+IMPOSSIBLE = -1e9
 WEEK_HOURS = WEEK // HOUR
 
 
@@ -103,8 +114,8 @@ def _steps(presence: Presence, shared: np.ndarray) -> _Steps:
     )
     hour = (intervals.start.take(rows) + (seconds >> 1)) // HOUR
     return _Steps(
-        np.searchsorted(rows, presence.interval_offsets),
-        rows,
+        unsigned(np.searchsorted(rows, presence.interval_offsets)),
+        unsigned(rows),
         intervals.location.take(rows),
         (hour - hour // WEEK_HOURS * WEEK_HOURS).astype(np.uint8),  # far quicker than %
         np.log1p(seconds * (1 / ONE_SIGHTING)) + 0.25,
@@ -141,7 +152,7 @@ def _train(
                     _count(options, habits, option[row], start[row], seconds[row], 1.0)
 
 
-@kernel
+@inlined
 def _count(options: _Options, habits: _Habits, option: int, start: int, seconds: int, sign: float) -> None:
     options.recounted[option] += sign * seconds
     add_by_hour(habits.seconds, options.habit[option], start, seconds, sign)
@@ -201,15 +212,16 @@ def _viterbi(steps: _Steps, options: _Options, chances: np.ndarray, person: int,
         leaving = min(moving[step], 0.0) if sources else 0.0
         persisting = -max(moving[step] + 1, 0.0)  # the last place says less as time passes
         for slot in range(slots):
-            option = np.uint64(here + slot)
+            option = here + slot
             habit = chances[options.habit[option], hour]
             if habit > 0:
                 habit = chances[options.habit[option], hour] = math.log(habit)
             way, score = leader, leaving + habit
             for source in range(sources):
+                # By arithmetic, since the processor would guess a branch wrong half of the time.
                 staying = before[source] + max(habit, persisting)
-                stays = (place[np.uint64(previous + source)] == place[option]) & (staying > score)
-                way, score = source if stays else way, staying if stays else score
+                staying += IMPOSSIBLE * (place[previous + source] != place[option])
+                way, score = way + (source - way) * (staying > score), max(score, staying)
             came_from[step, slot] = way
             score += evidence[step] * options.emission[option]
             now[slot] = score + HABIT_PER_HOUR * further_hours[step] * habit

@@ -49,15 +49,16 @@ def _vote_by_sequence(
                 after += 1
             earlier = cluster[location[before]] if before >= first else -1
             later = cluster[location[after]] if after < stop else -1
+            own = cluster[here]  # which needs no votes
             if kind[person] == Kind.CALLS:
                 for voted, step in ((earlier, row), (later, after)):
-                    if voted >= 0:
+                    if voted >= 0 and voted != own:
                         one, other = location[step - 1], location[step]
                         metres = metres_apart(lat[one], lon[one], lat[other], lon[other])
                         votes[starts[here] + voted] += (
                             stillness(instant[step] - instant[step - 1], metres) / 2
                         )
-            elif earlier == later >= 0:
+            elif (earlier == later) & (later >= 0) & (later != own):  # as one test, which is seldom true
                 metres = metres_apart(lat[here], lon[here], lat[location[after]], lon[location[after]])
                 away = instant[after] - instant[before] - seconds[before]
                 votes[starts[here] + later] += (after - row) * stillness(away // 2, metres)
