@@ -29,6 +29,21 @@ class Whereabouts(NamedTuple):
     members: pd.DataFrame  # place, name, seconds
 
 
+class _Visits(NamedTuple):
+    offsets: np.ndarray  # per person
+    place: np.ndarray
+    instant: np.ndarray
+    seconds: np.ndarray
+
+
+class _Limits(NamedTuple):
+    """In seconds."""
+
+    absence: np.ndarray  # per person: the longest within a run
+    shortest: np.ndarray  # per person
+    silence: int  # a longer time without a record is one
+
+
 class _Runs(NamedTuple):
     first: np.ndarray  # rows
     last: np.ndarray
@@ -94,10 +109,8 @@ def _smooth(presence: Presence, place: np.ndarray, settings: Settings) -> _Runs:
     absence[Kind.CALLS] = gaps.between_calls
     absence = absence[kind]
     # A short run is travel, unless it is a sighting: the last or first record around an unobserved stretch.
-    silence = gaps.usual if minutes is None else FOREVER
-    runs = _runs(
-        presence.interval_offsets, place, intervals.instant, intervals.seconds, absence, shortest, silence
-    )
+    limits = _Limits(absence, shortest, gaps.usual if minutes is None else FOREVER)
+    runs = _runs(_Visits(presence.interval_offsets, place, intervals.instant, intervals.seconds), limits)
     person, visited = intervals.person[runs.first], place[runs.first]
     worth = np.where(runs.seconds >= shortest[person], SIGHTINGS_FOR_A_PLACE, 1)
     known = np.bincount(visited, worth, count) >= SIGHTINGS_FOR_A_PLACE
@@ -107,8 +120,8 @@ def _smooth(presence: Presence, place: np.ndarray, settings: Settings) -> _Runs:
     kept = np.flatnonzero(take(known, visited))
     first, last, seconds = (column[kept] for column in runs)
     offsets = unsigned(offsets_of(person[kept], len(kind)))
-    any_length = np.zeros(len(kind))
-    stays = _runs(offsets, visited[kept], intervals.instant[first], seconds, absence, any_length, FOREVER)
+    any_length = limits._replace(shortest=np.zeros(len(kind)))
+    stays = _runs(_Visits(offsets, visited[kept], intervals.instant[first], seconds), any_length)
     return _Runs(first[stays.first], last[stays.last], stays.seconds)
 
 
@@ -132,32 +145,16 @@ def _members(
     return place[order], name[order], seconds[order]
 
 
-def _runs(
-    offsets: np.ndarray,
-    place: np.ndarray,
-    instant: np.ndarray,
-    seconds: np.ndarray,
-    absence: np.ndarray,
-    shortest: np.ndarray,
-    silence: int,
-) -> _Runs:
-    """The unbroken runs at one place that last a person's `shortest`, or lie beside a longer `silence`."""
-    runs = _Runs(*np.empty((3, len(place)), np.int64))
-    count = _fill_runs(offsets, place, instant, seconds, absence, shortest, silence, runs)
+def _runs(visits: _Visits, limits: _Limits) -> _Runs:
+    """The unbroken runs at one place that are long enough, or lie beside a silence."""
+    runs = _Runs(*np.empty((3, len(visits.place)), np.int64))
+    count = _fill_runs(visits, limits, runs)
     return _Runs(*(column[:count] for column in runs))
 
 
 @kernel
-def _fill_runs(
-    offsets: np.ndarray,
-    place: np.ndarray,
-    instant: np.ndarray,
-    seconds: np.ndarray,
-    absence: np.ndarray,
-    shortest: np.ndarray,
-    silence: int,
-    out: _Runs,
-) -> int:
+def _fill_runs(visits: _Visits, limits: _Limits, out: _Runs) -> int:
+    (offsets, place, instant, seconds), (absence, shortest, silence) = visits, limits
     count = 0
     for person in range(len(absence)):
         first, stop, after_silence = int(offsets[person]), offsets[person + 1], False
