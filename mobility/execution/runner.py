@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from mobility.common.errors import MobilityError
 
@@ -53,8 +53,10 @@ def _threads(progress: Progress) -> Iterator[Runner]:
         raise MobilityError(f"MOBILITY_THREADS must be a whole number from 1, not {threads!r}.")
     pool = ThreadPoolExecutor(int(threads))
     try:
+        # On the main thread, this search through a C callback would swallow a Ctrl-C.
+        libraries = pool.submit(ThreadpoolController).result()
         # Threads within the linear algebra would only fight over the same cores, on very small matrices.
-        with threadpool_limits(1, "blas"):
+        with libraries.limit(limits=1, user_api="blas"):
             yield Runner(pool.submit, as_completed, progress)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
