@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from mobility.analysis.batch import Diaries
 from mobility.common.arrays import HOUR, in_turn
 from mobility.common.arrow import filled
+from mobility.common.clock import seconds_of
 from mobility.common.errors import MobilityError
 from mobility.common.kinds import KIND_NAMES
 from mobility.common.rows import LOCATION_SCHEMA, ROW_SCHEMA, Rows
@@ -62,9 +63,3 @@ def to_diaries(users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame) -
         .assign(person=owner, seconds=np.bincount(place, seconds, len(places))),
         pd.DataFrame({name: column[order] for name, column in visits.items()}, copy=False),
     )
-
-
-def seconds_of(times: pd.Series) -> np.ndarray:
-    """Whole seconds of durations, or since 1970; 0 where unknown."""
-    values = times.to_numpy(f"{'m' if times.dtype.kind == 'm' else 'M'}8[us]")
-    return np.where(np.isnat(values), 0, values.view(np.int64)) // 1_000_000

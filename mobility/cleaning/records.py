@@ -25,7 +25,6 @@ from mobility.common.arrays import (
 )
 from mobility.common.arrow import filled
 from mobility.common.grouped import Grouped
-from mobility.common.rows import LOCATION_SCHEMA
 
 NO_OFFSET = np.iinfo(np.int32).min
 NO_END = np.iinfo(np.int64).min
@@ -113,7 +112,7 @@ def clean(
 
 def as_records(grouped: Grouped, listed_users: Sequence[str] = ()) -> Records:
     """Every row, sorted. `listed_users` are people to count even if they have none."""
-    rows, ids, locations = grouped.rows.table, grouped.rows.location_ids, grouped.rows.locations
+    rows = grouped.rows.table
 
     def column(name: str, dtype: type, missing: float) -> np.ndarray:
         if name not in rows.column_names:
@@ -121,15 +120,11 @@ def as_records(grouped: Grouped, listed_users: Sequence[str] = ()) -> Records:
         return filled(rows[name].cast(pa.from_numpy_dtype(dtype)), missing)
 
     user_ids = pa.concat_arrays([grouped.user_ids, pa.array(listed_users, pa.string())]).unique().sort()
-    described = {
-        name: locations[name] if name in locations.column_names else pa.nulls(len(ids), kind)
-        for name, kind in zip(LOCATION_SCHEMA.names, LOCATION_SCHEMA.types, strict=True)
-    }
     time, utc_offset = column("time", np.int64, 0), column("utc_offset", np.int32, NO_OFFSET)
     end_time = column("end", np.int64, NO_END)
     records = Records(
         user_ids=user_ids,
-        locations=pa.table({"location_id": ids, **described}),
+        locations=grouped.rows.described_locations,
         person=filled(pc.index_in(grouped.user_ids, user_ids), -1).repeat(np.diff(grouped.offsets)),
         time=time,
         utc_offset=utc_offset,

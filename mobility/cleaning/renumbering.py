@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from mobility.common.arrays import DAY
 from mobility.common.compiled import kernel
 from mobility.common.geometry import distance_m
-from mobility.common.rows import LOCATION_SCHEMA, Rows
+from mobility.common.rows import Rows
 
 MANY_CELLS = 4
 SHARED_OF_SMALLER_AREA = 0.25
@@ -44,14 +44,11 @@ def _merged(uses: Sequence[pa.Table]) -> pa.Table:
 
 
 def _use_in(rows: Rows, study_start: int) -> pa.Table:
-    ids, towers = rows.location_ids, rows.locations
-    sums = np.zeros((len(ids), len(_SUMS)), np.int64)
+    use = rows.described_locations
+    sums = np.zeros((len(use), len(_SUMS)), np.int64)
     _sum_days(rows.codes, rows.seconds, study_start, sums)
-    known = {
-        each.name: towers[each.name] if each.name in towers.column_names else pa.nulls(len(ids), each.type)
-        for each in LOCATION_SCHEMA
-    }
-    use = pa.table({"location_id": ids, **known, **dict(zip(_SUMS, sums.T, strict=True))})
+    for name, column in zip(_SUMS, sums.T, strict=True):
+        use = use.append_column(name, pa.array(column))
     return use.filter(pc.and_(sums[:, 0] > 0, use["area"].is_valid()))
 
 

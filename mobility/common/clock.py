@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mobility.common.arrays import HOUR, WEEK
 from mobility.common.compiled import kernel
@@ -17,6 +18,12 @@ class Hours(NamedTuple):
     hour: np.ndarray  # since 1970
     place: np.ndarray  # where most of the hour was spent; of equals, the first
     seconds: np.ndarray  # in any stay
+
+
+def seconds_of(times: pd.Series) -> np.ndarray:
+    """Whole seconds of durations, or since 1970; 0 where unknown."""
+    values = times.to_numpy(f"{'m' if times.dtype.kind == 'm' else 'M'}8[us]")
+    return np.where(np.isnat(values), 0, values.view(np.int64)) // 1_000_000
 
 
 @kernel

@@ -67,6 +67,16 @@ class Rows:
         return single_array(self.table["location_id"]).dictionary
 
     @property
+    def described_locations(self) -> pa.Table:
+        """A row for each code: `location_id` and every column of LOCATION_SCHEMA, null where unknown."""
+        ids, known = self.location_ids, self.locations
+        columns = {
+            each.name: known[each.name] if each.name in known.column_names else pa.nulls(len(ids), each.type)
+            for each in LOCATION_SCHEMA
+        }
+        return pa.table({"location_id": ids, **columns})
+
+    @property
     def codes(self) -> np.ndarray:
         """Each row's location as a number, or -1."""
         if "location_id" not in self.table.column_names:
@@ -109,8 +119,8 @@ class Rows:
         if "lat" in names and not _same_positions(self.table, moved, codes):
             moved = moved.drop_columns(list(POSITION))
         locations = {name: table[name] for table in (self.locations, moved) for name in table.column_names}
-        for name in POSITION if "lat" in moved.column_names else ():  # a location has null, not NaN
-            locations[name] = pa.array(filled(moved[name], np.nan), from_pandas=True)
+        if "lat" in moved.column_names:  # a location has null, not NaN
+            locations |= {name: pa.array(filled(moved[name], np.nan), from_pandas=True) for name in POSITION}
         return Rows(self.table.drop_columns(moved.column_names), pa.table(locations))
 
     @staticmethod
@@ -123,14 +133,13 @@ class Rows:
             np.flatnonzero(example_rows(own, len(piece.location_ids)) >= 0)
             for own, piece in zip(codes, pieces, strict=True)
         ]
-        empty = LOCATION_SCHEMA.insert(0, pa.field("id", pa.string())).empty_table()
-        known = pa.concat_tables([empty, *map(Rows._listed, pieces, used)], promote_options="default")
-        merged = known.group_by("id", use_threads=False).aggregate(
+        known = pa.concat_tables(map(pc.take, (piece.described_locations for piece in pieces), used))
+        merged = known.group_by("location_id", use_threads=False).aggregate(
             [(n, "min") for n in LOCATION_SCHEMA.names]
         )
-        merged = merged.rename_columns(empty.column_names).sort_by("id")
-        ids, locations = merged["id"].combine_chunks(), merged.drop_columns("id")
-        new_codes = filled(pc.index_in(known["id"], ids), -1)
+        merged = merged.rename_columns(known.column_names).sort_by("location_id")
+        ids, locations = merged["location_id"].combine_chunks(), merged.drop_columns("location_id")
+        new_codes = filled(pc.index_in(known["location_id"], ids), -1)
         narrow = _same_positions(known, locations, new_codes) and not any(
             "lat" in piece.table.column_names for piece in pieces
         )
@@ -147,11 +156,6 @@ class Rows:
             _joined(tables).append_column("location_id", coded(np.concatenate(recoded), ids)),
             locations if narrow else locations.drop_columns(list(POSITION)),
         )
-
-    def _listed(self, codes: np.ndarray) -> pa.Table:
-        """Some of the locations, with their `id`."""
-        columns = [self.location_ids, *self.locations.columns]
-        return pc.take(pa.table(columns, ["id", *self.locations.column_names]), codes)
 
 
 def _joined(tables: list[pa.Table]) -> pa.Table:

@@ -153,7 +153,7 @@ def _measure(
     users: pd.DataFrame, places: pd.DataFrame, stays: pd.DataFrame, main: pd.DataFrame
 ) -> pd.DataFrame:
     """Hours at home, the commute and the rest, from the corrected roles."""
-    # Only a corrected role needs these, and they bring in Numba.
+    # Only a corrected role needs these, and they bring in the whole analysis.
     from mobility.analysis.from_tables import to_diaries
     from mobility.measures.people import measure
     from mobility.roles import Roles

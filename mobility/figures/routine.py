@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility.common.clock import fold_time, place_by_hour
+from mobility.common.clock import fold_time, place_by_hour, seconds_of
 from mobility.figures import theme
 from mobility.figures.person import Person
 from mobility.figures.theme import COLOURS, Drawing, Figure, axis, empty, figure
@@ -120,22 +120,18 @@ def share_by_hour(person: Person, place: dict[str, Any]) -> np.ndarray:
     """For each hour of the clock, this place's share of the time in stays, while it had its role."""
     stays = person.stays
     stays = stays[(stays["end"] >= place["role_from"]) & (stays["start"] <= place["role_until"])]
-    start, end = _seconds(stays["start"]), _seconds(stays["end"])
+    start, end = seconds_of(stays["start"]), seconds_of(stays["end"])
     is_here = (stays["place_id"] == place["place_id"]).to_numpy(np.int32, copy=True)
     elsewhere, here = fold_time(is_here, 2, start, end - start)
     return here / (here + elsewhere + 1e-9)
-
-
-def _seconds(times: pd.Series) -> np.ndarray:
-    return times.to_numpy("datetime64[s]").astype(np.int64)
 
 
 def _hourly_states(person: Person) -> tuple[np.ndarray, np.ndarray]:
     """The days from first to last, and for each of their hours an index into STATES."""
     records, stays = person.records, person.stays
     place = stays["place_id"].to_numpy()
-    hours = place_by_hour(0 * place, place, _seconds(stays["start"]), _seconds(stays["end"]))
-    recorded = _seconds(records["time"]) // 3600
+    hours = place_by_hour(0 * place, place, seconds_of(stays["start"]), seconds_of(stays["end"]))
+    recorded = seconds_of(records["time"]) // 3600
     if not len(touched := np.append(recorded, hours.hour)):
         return touched, np.empty((0, 24), int)
     days = np.arange(max(touched.min() // 24, touched.max() // 24 - MOST_DAYS), touched.max() // 24 + 1)

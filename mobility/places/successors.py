@@ -38,10 +38,10 @@ def find_successors(found: Whereabouts, eligible: np.ndarray) -> dict[str, np.nd
     of_old, of_new = pairs_within(owner[old], owner[new])
     old, new = old[of_old], new[of_new]
     pause = first[new] - last[old]
-    in_turn = (
+    follows = (
         (first[old] < first[new]) & (last[old] < last[new]) & (pause >= -MAX_OVERLAP) & (pause <= MAX_PAUSE)
     )
-    old, new = old[in_turn], new[in_turn]
+    old, new = old[follows], new[follows]
 
     # The ids changed under a phone that lay still: one place ends just as the other begins.
     at_once = np.flatnonzero(same_as_previous(person) & (start - np.roll(end, 1) <= MINUTE))

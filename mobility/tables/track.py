@@ -5,9 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mobility.analysis.from_tables import seconds_of
 from mobility.common.arrays import DAY, marked
 from mobility.common.arrow import filled
+from mobility.common.clock import seconds_of
 from mobility.common.geometry import distance_m
 from mobility.measures.paths import Track
 from mobility.presence.gps import too_coarse
